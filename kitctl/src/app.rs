@@ -1,0 +1,127 @@
+//! What every command has: a client, a way to print, and the one mapping to exit statuses.
+
+use std::{
+    io::{ErrorKind, Write},
+    process::ExitCode,
+};
+
+use kit_protocol::{
+    Context, Error, ErrorCode, Method, Result, client::blocking::Client, envelope::Envelope,
+};
+use serde::Serialize;
+
+use crate::{
+    progress::Progress,
+    text::{self, Tone},
+};
+
+/// The version of the data in kitctl's own envelopes.
+const SCHEMA_VERSION: u32 = 1;
+
+/// How a command that printed its result ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success,
+    /// The result itself is bad news, such as a failed check.
+    Failure,
+}
+
+impl Exit {
+    pub fn success_if(ok: bool) -> Self {
+        if ok { Self::Success } else { Self::Failure }
+    }
+}
+
+pub struct App {
+    pub client: Client,
+    pub json: bool,
+    command: String,
+}
+
+impl App {
+    pub fn new(command: String, json: bool) -> Self {
+        Self { client: Client::new(Context::current()), json, command }
+    }
+
+    pub fn call<M: Method>(&mut self, request: &M) -> Result<M::Output> {
+        self.client.call(request)
+    }
+
+    /// A call that may take long enough for a person to wonder.
+    pub fn call_slow<M: Method>(&mut self, doing: &str, request: &M) -> Result<M::Output> {
+        let _progress = self.progress(doing);
+        self.call(request)
+    }
+
+    /// Shows `doing` on a terminal's stderr until the value is dropped.
+    pub fn progress(&self, doing: &str) -> Progress {
+        Progress::start(doing, !self.json)
+    }
+
+    /// Prints `data` in an envelope under `--json`, and otherwise what `render` makes of it.
+    pub fn print<T: Serialize>(&self, data: &T, render: impl FnOnce(&T) -> String) {
+        if self.json { self.print_envelope(Ok(data)) } else { write_text(&render(data)) }
+    }
+
+    /// [`print`](Self::print), as the end of a command that succeeded.
+    pub fn done<T: Serialize>(&self, data: &T, render: impl FnOnce(&T) -> String) -> Result<Exit> {
+        self.print(data, render);
+        Ok(Exit::Success)
+    }
+
+    pub fn finish(self, outcome: Result<Exit>) -> ExitCode {
+        let error = match outcome {
+            Ok(Exit::Success) => return ExitCode::SUCCESS,
+            Ok(Exit::Failure) => return ExitCode::FAILURE,
+            Err(error) => error,
+        };
+        if self.json {
+            self.print_envelope::<()>(Err(&error));
+        } else {
+            let hint = error.hint.as_deref().map(text::hint).unwrap_or_default();
+            note(&format!("{} {}\n{hint}", Tone::Bad.paint("error:"), text::lines(&error.message)));
+        }
+        let is_usage = [ErrorCode::USAGE, ErrorCode::UNKNOWN_COMMAND].contains(&error.code);
+        ExitCode::from(if is_usage { 2 } else { 1 })
+    }
+
+    fn print_envelope<T: Serialize>(&self, outcome: Result<&T, &Error>) {
+        let envelope = Envelope::new(SCHEMA_VERSION, &self.command, outcome);
+        match serde_json::to_string(&envelope) {
+            Ok(line) => write_exactly((line + "\n").as_bytes()),
+            Err(cause) => self.print_envelope::<()>(Err(&Error::internal(cause))),
+        }
+    }
+}
+
+/// Writes lines to stdout, with their colours only on a terminal that wants them.
+pub fn write_text(text: &str) {
+    check_written(write_lines(anstream::stdout().lock(), text));
+}
+
+/// Writes to stdout with nothing added or removed.
+pub fn write_exactly(bytes: &[u8]) {
+    let mut stdout = std::io::stdout().lock();
+    check_written(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+}
+
+/// Writes lines for a person to stderr.
+pub fn note(text: &str) {
+    let _ = write_lines(anstream::stderr().lock(), text);
+}
+
+fn write_lines(mut stream: impl Write, text: &str) -> std::io::Result<()> {
+    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    stream.write_all([text, end].concat().as_bytes()).and_then(|()| stream.flush())
+}
+
+fn check_written(written: std::io::Result<()>) {
+    match written {
+        Ok(()) => {}
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(cause) => {
+            note(&format!("{} cannot write the output: {cause}", Tone::Bad.paint("error:")));
+            std::process::exit(1);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+use std::io::IsTerminal;
+
+use kit_protocol::{Error, ErrorCode, Result, envelope::Received, tool};
+use serde_json::Value;
+
+use crate::{
+    app::{App, Exit, note, write_exactly, write_text},
+    input, text,
+};
+
+/// Run a registered tool and print its answer; with --json, the tool's own envelope
+#[derive(clap::Args)]
+pub struct Invoke {
+    tool: String,
+    /// Seconds before the tool and everything it started are killed
+    #[arg(long, value_name = "SECS", value_parser = input::seconds_as_ms, default_value = "120")]
+    timeout: u64,
+    /// Give the tool no input, even when stdin is a pipe or a file
+    #[arg(short, long)]
+    no_stdin: bool,
+    /// The tool's arguments
+    #[arg(last = true)]
+    args: Vec<String>,
+}
+
+impl Invoke {
+    pub fn run(self, app: &mut App) -> Result<Exit> {
+        let has_input = !self.no_stdin && !std::io::stdin().is_terminal();
+        let request = tool::Invoke {
+            input: has_input.then(|| input::read_text(input::STDIN)).transpose()?,
+            timeout_ms: Some(self.timeout),
+            tool: self.tool,
+            args: self.args,
+            ..tool::Invoke::default()
+        };
+        let answer = app.call_slow(&format!("running {}", request.tool), &request)?;
+        note(&text::lines(&answer.stderr));
+        let envelope = Received::parse(answer.envelope.get());
+        let envelope = envelope.ok_or_else(|| Error::internal("the envelope is not valid"))?;
+        if app.json {
+            write_exactly(format!("{}\n", envelope.json).as_bytes());
+        } else if let Some(data) = envelope.data {
+            write_text(&text::lines(&pretty(data.get())));
+        }
+        if envelope.ok || app.json {
+            return Ok(Exit::success_if(envelope.ok));
+        }
+        let field = |name: &str| envelope.error[name].as_str().map(str::to_owned);
+        let [code, message] = ["code", "message"].map(|name| field(name).unwrap_or_default());
+        let message = format!("{}: {message} ({code})", request.tool);
+        Err(Error { hint: field("hint"), ..Error::new(ErrorCode::new("TOOL_FAILED"), message) })
+    }
+}
+
+fn pretty(json: &str) -> String {
+    match serde_json::from_str(json) {
+        Ok(Value::String(text)) => text,
+        Ok(value) => format!("{value:#}"),
+        Err(_) => json.into(),
+    }
+}

@@ -1,0 +1,1 @@
+impl crate::agents::install::Installable for super::Antigravity {}

@@ -1,0 +1,26 @@
+//! Antigravity.
+
+mod headless;
+mod install;
+mod relay;
+
+use kit_protocol::agent::AgentId;
+
+use super::{Agent, Folder};
+
+struct Antigravity;
+
+pub static AGENT: Agent = Agent {
+    id: AgentId::Antigravity,
+    title: "Antigravity",
+    binary: Some("agy"),
+    own_bin_dir: Some(".gemini/antigravity-cli/bin"),
+    folders: &[Folder {
+        key: "antigravity",
+        locate: |ctx| ctx.folder_from("KIT_ANTIGRAVITY_HOME", &[".gemini", "config"]).map(Some),
+    }],
+    marker: "",
+    headless: Some(&Antigravity),
+    install: &Antigravity,
+    relay: Some(&Antigravity),
+};

@@ -1,0 +1,1 @@
+impl crate::agents::relay::Relayed for super::Antigravity {}

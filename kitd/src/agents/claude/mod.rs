@@ -1,0 +1,26 @@
+//! Claude Code.
+
+mod headless;
+mod install;
+mod relay;
+
+use kit_protocol::agent::AgentId;
+
+use super::{Agent, Folder};
+
+struct Claude;
+
+pub static AGENT: Agent = Agent {
+    id: AgentId::Claude,
+    title: "Claude Code",
+    binary: Some("claude"),
+    own_bin_dir: Some(".claude/local"),
+    folders: &[Folder {
+        key: "claude",
+        locate: |ctx| ctx.folder_from("CLAUDE_CONFIG_DIR", &[".claude"]).map(Some),
+    }],
+    marker: "",
+    headless: Some(&Claude),
+    install: &Claude,
+    relay: Some(&Claude),
+};

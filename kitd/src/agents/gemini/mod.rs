@@ -1,0 +1,27 @@
+//! Gemini CLI.
+
+mod headless;
+mod install;
+mod relay;
+
+use kit_protocol::agent::AgentId;
+
+use super::{Agent, Folder};
+
+struct Gemini;
+
+pub static AGENT: Agent = Agent {
+    id: AgentId::Gemini,
+    title: "Gemini CLI",
+    binary: Some("gemini"),
+    own_bin_dir: None,
+    folders: &[Folder {
+        key: "gemini",
+        locate: |ctx| Ok(Some(ctx.folder_from("GEMINI_CLI_HOME", &[])?.join(".gemini"))),
+    }],
+    // Antigravity makes `.gemini` too.
+    marker: "extensions",
+    headless: Some(&Gemini),
+    install: &Gemini,
+    relay: Some(&Gemini),
+};

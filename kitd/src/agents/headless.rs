@@ -1,0 +1,3 @@
+//! What an agent must say for kit to run it headless.
+
+pub trait Headless: Sync {}

@@ -1,0 +1,76 @@
+//! What kit knows of each coding agent. An agent is one folder here and one line in [`agent`].
+//! Its code takes data and returns argv, edits or records.
+
+mod antigravity;
+mod claude;
+mod claude_desktop;
+mod codex;
+mod gemini;
+pub mod headless;
+pub mod install;
+mod opencode;
+pub mod relay;
+
+use std::path::{Path, PathBuf};
+
+use kit_protocol::{
+    Context, Result,
+    agent::{AgentHomes, AgentId},
+};
+
+pub fn agent(id: AgentId) -> &'static Agent {
+    match id {
+        AgentId::Claude => &claude::AGENT,
+        AgentId::Opencode => &opencode::AGENT,
+        AgentId::Codex => &codex::AGENT,
+        AgentId::Gemini => &gemini::AGENT,
+        AgentId::Antigravity => &antigravity::AGENT,
+        AgentId::ClaudeDesktop => &claude_desktop::AGENT,
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Agent> {
+    AgentId::ALL.iter().copied().map(agent)
+}
+
+pub struct Agent {
+    pub id: AgentId,
+    /// Its name in messages.
+    pub title: &'static str,
+    /// The name of its command, if it has one.
+    pub binary: Option<&'static str>,
+    /// Where its own installer puts that command, under the user's home.
+    pub own_bin_dir: Option<&'static str>,
+    /// The folders that it keeps settings in. The first is its home.
+    pub folders: &'static [Folder],
+    /// What shows that it is installed when its command cannot be found, under its home.
+    pub marker: &'static str,
+    pub headless: Option<&'static dyn headless::Headless>,
+    pub install: &'static dyn install::Installable,
+    pub relay: Option<&'static dyn relay::Relayed>,
+}
+
+/// One entry of [`AgentHomes`].
+pub struct Folder {
+    pub key: &'static str,
+    /// Nothing on a system that the agent does not exist for.
+    pub locate: fn(&Context) -> Result<Option<PathBuf>>,
+}
+
+impl Agent {
+    pub fn home<'a>(&self, homes: &'a AgentHomes) -> Option<&'a Path> {
+        homes.0.get(self.folders.first()?.key)?.as_deref()
+    }
+}
+
+/// Every agent's folders in the caller's world, with `overrides` laid over them.
+pub fn homes(ctx: &Context, overrides: &AgentHomes) -> Result<AgentHomes> {
+    let locate = |folder: &Folder| {
+        let path = match overrides.0.get(folder.key) {
+            Some(given) => given.as_ref().map(|path| ctx.absolute(path)),
+            None => (folder.locate)(ctx)?,
+        };
+        Ok((folder.key.to_owned(), path))
+    };
+    all().flat_map(|agent| agent.folders).map(locate).collect::<Result<_>>().map(AgentHomes)
+}

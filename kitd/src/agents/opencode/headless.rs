@@ -1,0 +1,1 @@
+impl crate::agents::headless::Headless for super::Opencode {}

@@ -1,0 +1,26 @@
+//! opencode.
+
+mod headless;
+mod install;
+mod relay;
+
+use kit_protocol::agent::AgentId;
+
+use super::{Agent, Folder};
+
+struct Opencode;
+
+pub static AGENT: Agent = Agent {
+    id: AgentId::Opencode,
+    title: "opencode",
+    binary: Some("opencode"),
+    own_bin_dir: Some(".opencode/bin"),
+    folders: &[Folder {
+        key: "opencode",
+        locate: |ctx| Ok(Some(ctx.folder_from("XDG_CONFIG_HOME", &[".config"])?.join("opencode"))),
+    }],
+    marker: "",
+    headless: Some(&Opencode),
+    install: &Opencode,
+    relay: Some(&Opencode),
+};

@@ -1,0 +1,3 @@
+//! What an agent must say to take part in the relay.
+
+pub trait Relayed: Sync {}

@@ -1,0 +1,13 @@
+//! The kit daemon. `docs/architecture.md` maps the modules and states the invariants.
+
+pub mod agents;
+pub mod credentials;
+pub mod detect;
+pub mod events;
+pub mod headless;
+pub mod host;
+pub mod install;
+pub mod os;
+pub mod registry;
+pub mod relay;
+pub mod server;

@@ -1,0 +1,120 @@
+//! Reading and replacing whole files.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Read, Write},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use super::system;
+
+/// Whether an error means that nothing is at the path.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// Opens a regular file. A named pipe or a device is `InvalidInput`, and is never waited for.
+pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
+    let file = system::never_blocking(File::options().read(true)).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    Ok((file, metadata))
+}
+
+/// A regular file's bytes, or nothing if it is absent. One over `limit` is `FileTooLarge`.
+pub fn read(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let (file, metadata) = match open_regular(path) {
+        Err(error) if is_absent(&error) => return Ok(None),
+        opened => opened?,
+    };
+    if metadata.len() > limit as u64 {
+        let size = if limit >= 1 << 20 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
+        let message = format!("it is over the limit of {} {}", size.0, size.1);
+        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+/// Who may read a file that [`write_atomically`] makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// As the file had it, or as the umask says if it is new.
+    Ordinary,
+    /// As the file had it, or its owner alone if it is new.
+    PrivateIfNew,
+    /// Its owner alone.
+    Private,
+}
+
+/// Replaces the file that `path` leads to, so that a reader sees the old bytes or the new.
+/// Missing folders are made. The bytes reach the disk before the name does.
+pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    let target = follow_links(path)?;
+    let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
+    match access {
+        Access::Private => create_private_dir(folder)?,
+        _ => fs::create_dir_all(folder)?,
+    }
+    let kept = fs::metadata(&target).ok().filter(|_| access != Access::Private);
+    let private = access != Access::Ordinary || kept.is_some();
+    let mut file =
+        tempfile::Builder::new().prefix(".kit-").suffix(".tmp").make_in(folder, |path| {
+            let mut options = File::options();
+            options.write(true).create_new(true);
+            if private { system::owner_only(&mut options).open(path) } else { options.open(path) }
+        })?;
+    file.write_all(bytes)?;
+    if let Some(kept) = kept {
+        file.as_file().set_permissions(kept.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    fs::rename(file.path(), &target).inspect(|()| file.disable_cleanup(true))
+}
+
+/// Where a chain of symbolic links ends, whether or not anything is there.
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
+/// Makes a folder and any missing above it, for their owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    system::private_dir_builder().recursive(true).create(path)
+}
+
+/// Differs once a file has been replaced or written to, unless within one tick of the clock.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    pub identity: (u64, u64),
+    pub size: u64,
+    pub modified: Option<SystemTime>,
+    /// Also moves when `modified` is set back, as archives and package managers do.
+    pub changed: Option<SystemTime>,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+}
+
+impl From<&fs::Metadata> for Stamp {
+    fn from(metadata: &fs::Metadata) -> Self {
+        Self {
+            identity: system::file_identity(metadata),
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            changed: system::change_time(metadata),
+        }
+    }
+}

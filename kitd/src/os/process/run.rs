@@ -1,0 +1,129 @@
+//! Running a child to its end and collecting what it prints.
+
+use std::{fmt, io, process::ExitStatus, time::Duration};
+
+use kit_protocol::{Error, ErrorCode, tool::SPAWN_FAILED};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use super::{Pipes, Spec, Tree};
+
+const GRACE: Duration = Duration::from_millis(500);
+/// How long output is still read after the exit, when something left behind holds a pipe open.
+const STRAGGLERS: Duration = Duration::from_millis(50);
+
+/// What becomes of the processes that a child leaves running when it exits by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leftovers {
+    Keep,
+    Kill,
+}
+
+pub struct Run<'a> {
+    pub input: &'a [u8],
+    pub timeout: Duration,
+    /// For stdout and for stderr.
+    pub max_output: usize,
+    pub leftovers: Leftovers,
+}
+
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// Displays as the rest of a sentence that starts with the child's name.
+#[derive(Debug)]
+pub enum RunError {
+    Spawn(io::Error),
+    Timeout(Duration),
+    TooMuchOutput(usize),
+    Io(io::Error),
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spawn(cause) => write!(formatter, "did not start: {cause}"),
+            Self::Timeout(limit) => write!(formatter, "did not finish within {limit:?}"),
+            Self::TooMuchOutput(limit) => write!(formatter, "printed more than {limit} bytes"),
+            Self::Io(cause) => write!(formatter, "was lost: {cause}"),
+        }
+    }
+}
+
+impl RunError {
+    /// The error for a caller, who knows the child as `name`.
+    pub fn about(&self, name: &str) -> Error {
+        let code = match self {
+            Self::Spawn(_) => SPAWN_FAILED,
+            Self::Timeout(_) => ErrorCode::TIMEOUT,
+            Self::TooMuchOutput(_) => ErrorCode::LIMIT_EXCEEDED,
+            Self::Io(_) => ErrorCode::IO,
+        };
+        Error::new(code, format!("{name} {self}"))
+    }
+}
+
+impl Run<'_> {
+    /// No input, at most 1 MiB of output, and nothing left running.
+    pub fn brief(timeout: Duration) -> Self {
+        Self { input: &[], timeout, max_output: 1 << 20, leftovers: Leftovers::Kill }
+    }
+
+    /// On an error, or if the future is dropped, the child dies with all its descendants.
+    pub async fn output(self, spec: &Spec) -> Result<Output, RunError> {
+        let (mut tree, pipes) = Tree::spawn(spec, GRACE).await.map_err(RunError::Spawn)?;
+        let output = tokio::time::timeout(self.timeout, self.collect(&mut tree, pipes)).await;
+        let output = output.unwrap_or(Err(RunError::Timeout(self.timeout)));
+        if output.is_ok() && self.leftovers == Leftovers::Keep {
+            tree.release().await;
+        } else {
+            tree.kill().await;
+        }
+        output
+    }
+
+    async fn collect(&self, tree: &mut Tree, pipes: Pipes) -> Result<Output, RunError> {
+        let Pipes { mut stdin, stdout: stdout_pipe, stderr: stderr_pipe } = pipes;
+        let (mut stdout, mut stderr, mut status) = (Vec::new(), Vec::new(), None);
+        let feed = async move {
+            // A child is free not to read.
+            let _ = stdin.write_all(self.input).await;
+            let _ = stdin.flush().await;
+            drop(stdin);
+            std::future::pending().await
+        };
+        let read = async {
+            tokio::try_join!(
+                self.read(stdout_pipe, &mut stdout),
+                self.read(stderr_pipe, &mut stderr)
+            )
+        };
+        let exit = async {
+            status = Some(tree.wait().await);
+            tokio::time::sleep(STRAGGLERS).await;
+        };
+        tokio::select! {
+            biased;
+            read = read => drop(read?),
+            () = exit => {}
+            () = feed => {}
+        }
+        let status = match status {
+            Some(status) => status,
+            None => tree.wait().await,
+        };
+        Ok(Output { status: status.map_err(RunError::Io)?, stdout, stderr })
+    }
+
+    async fn read(&self, pipe: impl AsyncRead + Unpin, into: &mut Vec<u8>) -> Result<(), RunError> {
+        let mut pipe = pipe.take(self.max_output as u64 + 1);
+        while pipe.read_buf(into).await.map_err(RunError::Io)? > 0 {}
+        if into.len() > self.max_output {
+            Err(RunError::TooMuchOutput(self.max_output))
+        } else {
+            Ok(())
+        }
+    }
+}

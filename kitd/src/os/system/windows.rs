@@ -1,0 +1,184 @@
+use std::{
+    ffi::c_void,
+    fs::{DirBuilder, Metadata, OpenOptions},
+    io,
+    os::windows::{
+        fs::MetadataExt,
+        io::{AsRawHandle, FromRawHandle, OwnedHandle},
+    },
+    path::Path,
+    ptr::null,
+    time::{Duration, Instant, SystemTime},
+};
+
+use interprocess::{
+    local_socket::{
+        ListenerOptions, PeerCreds,
+        tokio::{Listener, Stream},
+    },
+    os::windows::{local_socket::ListenerOptionsExt, security_descriptor::SecurityDescriptor},
+};
+use kit_protocol::{client::Link, os, paths::DaemonPaths};
+use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+use widestring::U16CString;
+use windows_sys::Win32::{
+    Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0},
+    System::Threading::{
+        CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CreateProcessW, DETACHED_PROCESS,
+        PROCESS_INFORMATION, STARTUPINFOW, WaitForSingleObject,
+    },
+};
+
+use crate::os::process::cmd::quote_for_c_runtime;
+
+pub fn never_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
+    options
+}
+
+/// Files under the user's profile inherit a list that admits only their owner.
+pub fn owner_only(options: &mut OpenOptions) -> &mut OpenOptions {
+    options
+}
+
+pub fn private_dir_builder() -> DirBuilder {
+    DirBuilder::new()
+}
+
+pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
+    (0, metadata.creation_time())
+}
+
+pub fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
+}
+
+/// Listens on a pipe that admits only this user.
+pub fn listen(paths: &DaemonPaths) -> io::Result<Listener> {
+    let user = os::user_of_process(std::process::id())?;
+    let owner_only = U16CString::from_str_truncate(format!("O:{user}D:P(A;;GA;;;{user})"));
+    let options = ListenerOptions::new().name(os::socket_name(&paths.socket)?);
+    options.security_descriptor(SecurityDescriptor::deserialize(&owner_only)?).create_tokio()
+}
+
+/// A pipe is no file, so nothing can sweep it away or take its name.
+pub fn socket_identity(_socket: &Path) -> Option<(u64, u64)> {
+    None
+}
+
+pub fn is_in_another_namespace(_peer: &PeerCreds) -> bool {
+    false
+}
+
+/// A pipe cannot be half closed, so this is known from the end of its input alone.
+pub fn has_hung_up(_stream: &Stream) -> bool {
+    false
+}
+
+/// Whether the end of a socket's input means that the peer has gone.
+pub const END_OF_INPUT_IS_HANG_UP: bool = true;
+
+pub fn stdout_has_hung_up() -> bool {
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        fn NtQueryInformationFile(
+            file: *mut c_void,
+            status: *mut [usize; 2],
+            information: *mut [u32; 10],
+            length: u32,
+            class: u32,
+        ) -> i32;
+    }
+    const FILE_PIPE_LOCAL_INFORMATION: u32 = 24;
+    const STATE_FIELD: usize = 8;
+    const CLOSING: u32 = 4;
+    let (stdout, mut pipe) = (io::stdout().as_raw_handle(), [0; 10]);
+    // SAFETY: both buffers have the size of the structures that this class fills.
+    unsafe {
+        NtQueryInformationFile(stdout, &mut [0; 2], &mut pipe, 40, FILE_PIPE_LOCAL_INFORMATION)
+    };
+    pipe[STATE_FIELD] == CLOSING
+}
+
+/// Keeps the standard streams from passing to children that are given others.
+pub fn shed_inheritance() {
+    let (stdin, stdout, stderr) = (io::stdin(), io::stdout(), io::stderr());
+    for handle in [stdin.as_raw_handle(), stdout.as_raw_handle(), stderr.as_raw_handle()] {
+        // SAFETY: the call fails harmlessly on a handle that is not valid.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+}
+
+/// Never made: on Windows the starter watches the pipe instead.
+pub enum Starter {}
+
+impl Starter {
+    pub fn release(self) {}
+}
+
+/// Starts the daemon as a process of its own, and exits with success once one listens.
+pub fn detach(paths: &DaemonPaths) -> io::Result<Starter> {
+    let daemon = spawn_without_handles(paths)?;
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        // SAFETY: the handle is open.
+        let exited = unsafe { WaitForSingleObject(daemon.as_raw_handle(), 2) } == WAIT_OBJECT_0;
+        if Link::connect(&paths.socket).map_err(io::Error::other)?.is_some() {
+            std::process::exit(0);
+        } else if exited || Instant::now() > deadline {
+            return Err(io::Error::other(format!("see {}", paths.log_file().display())));
+        }
+    }
+}
+
+/// `std::process::Command` hands on every inheritable handle, which would hold the caller's pipes
+/// open for as long as the daemon lives.
+fn spawn_without_handles(paths: &DaemonPaths) -> io::Result<OwnedHandle> {
+    let program = std::env::current_exe()?;
+    let words = [program.as_os_str(), "--on-demand".as_ref()].into_iter().chain(paths.kitd_args());
+    let words: Vec<_> = words.map(|word| quote_for_c_runtime(&word.to_string_lossy())).collect();
+    let mut line = U16CString::from_str_truncate(words.join(" ")).into_vec_with_nul();
+    let startup = STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, ..Default::default() };
+    let mut process = PROCESS_INFORMATION::default();
+    // A job that forbids leaving it fails the first try.
+    for breakaway in [CREATE_BREAKAWAY_FROM_JOB, 0] {
+        let flags = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | breakaway;
+        // SAFETY: `line` is terminated, and the two handles are owned only after a success.
+        unsafe {
+            let line = line.as_mut_ptr();
+            let (none, no) = (null(), 0);
+            if CreateProcessW(
+                null(),
+                line,
+                none,
+                none,
+                no,
+                flags,
+                null(),
+                null(),
+                &startup,
+                &mut process,
+            ) != 0
+            {
+                drop(OwnedHandle::from_raw_handle(process.hThread));
+                return Ok(OwnedHandle::from_raw_handle(process.hProcess));
+            }
+        }
+    }
+    Err(io::Error::last_os_error())
+}
+
+/// The console events that ask the daemon to stop.
+pub struct StopSignals(CtrlC, CtrlBreak);
+
+impl StopSignals {
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self(ctrl_c()?, ctrl_break()?))
+    }
+
+    pub async fn next(&mut self) {
+        tokio::select! {
+            _ = self.0.recv() => {}
+            _ = self.1.recv() => {}
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! The daemon's life: listen, serve, give up the socket, finish the work in flight.
+
+use std::{sync::Arc, time::Duration};
+
+use interprocess::local_socket::{
+    tokio::{Stream, prelude::*},
+    traits::StreamCommon,
+};
+use kit_protocol::{Error, ErrorCode, Result, daemon::Mode, limits, os::is_same_user};
+use tokio::{
+    io::AsyncWriteExt,
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{sleep, timeout},
+};
+
+use super::{
+    connection::{self, Peer},
+    dispatch::error_line,
+    instance::Instance,
+    methods,
+    router::Routes,
+    upgrade,
+};
+use crate::{
+    host::{Host, StopReason},
+    os::{
+        system::{self, Starter, StopSignals},
+        watch::PathWatcher,
+    },
+};
+
+const IDLE_SECONDS: f64 = 600.0;
+/// How long a stop waits before it cuts short what can be, and then before it exits regardless.
+const DRAIN: Duration = Duration::from_secs(10);
+const LAST_WAIT: Duration = Duration::from_secs(6);
+/// A cleaner removing the whole folder takes the socket and the lock one after the other.
+const SWEEP: Duration = Duration::from_millis(50);
+
+pub struct Options {
+    pub starter: Option<Starter>,
+    pub take_over: bool,
+    pub idle_seconds: Option<f64>,
+}
+
+pub async fn serve_stdio(host: Arc<Host>) -> Result<()> {
+    let mut signals = StopSignals::listen().map_err(Error::internal)?;
+    let routes = methods::routes(&host, Arc::new(Semaphore::new(limits::CONNECTIONS - 1)));
+    let (served, busy) = (host.clone(), host.busy());
+    tokio::spawn(async move {
+        let peer = Peer {
+            input: &mut tokio::io::stdin(),
+            output: &mut tokio::io::stdout(),
+            has_hung_up: &system::stdout_has_hung_up,
+            end_of_input_is_hang_up: false,
+        };
+        connection::serve(peer, &routes, &served).await;
+        served.stop(StopReason::Asked);
+        drop(busy);
+    });
+    tokio::select! {
+        () = host.stopping.cancelled() => {}
+        // This is the client's own Ctrl-C, which means now.
+        () = signals.next() => {
+            host.stop(StopReason::Asked);
+            host.overdue.cancel();
+        }
+    }
+    drain(&host, &mut signals).await;
+    Ok(())
+}
+
+pub async fn serve_socket(host: Arc<Host>, options: Options) -> Result<()> {
+    let mut signals = StopSignals::listen().map_err(Error::internal)?;
+    let instance = Instance::claim(&host.paths, options.take_over)?;
+    if let Some(starter) = options.starter {
+        starter.release();
+    }
+    let Some(mut instance) = instance else {
+        let message = format!("a daemon is already serving {}", host.paths.socket.display());
+        let error = Error::new(ErrorCode::DAEMON_UNAVAILABLE, message);
+        let hint = "`kitd --take-over` replaces it";
+        return if host.mode == Mode::OnDemand { Ok(()) } else { Err(error.with_hint(hint)) };
+    };
+    tracing::info!(version = upgrade::own_version(), pid = std::process::id(), "listening");
+    let permits = Arc::new(Semaphore::new(limits::CONNECTIONS));
+    let routes = methods::routes(&host, permits.clone());
+    if host.mode == Mode::OnDemand {
+        let period = Duration::try_from_secs_f64(options.idle_seconds.unwrap_or(IDLE_SECONDS));
+        tokio::spawn(stop_when_idle(host.clone(), period.unwrap_or(Duration::MAX)));
+    }
+
+    let (lost, mut losses) = tokio::sync::mpsc::channel(1);
+    let (mut watcher, files) = (PathWatcher::new(&host.polling), instance.files());
+    tokio::spawn(async move {
+        while let Ok(armed) = watcher.watch(files.clone()).await {
+            let _ = lost.send(()).await;
+            // The socket's own folder may have to be made again before it can be watched.
+            sleep(SWEEP).await;
+            let Ok(armed) = armed.watch(files.clone()).await else { return };
+            armed.changed().await;
+            sleep(SWEEP).await;
+            watcher = armed;
+        }
+    });
+    loop {
+        tokio::select! {
+            biased;
+            () = host.stopping.cancelled() => break,
+            () = signals.next() => host.stop(StopReason::Asked),
+            Some(()) = losses.recv() => {
+                if !instance.repair() {
+                    host.stop(StopReason::FolderGone);
+                }
+            }
+            accepted = instance.listener.accept() => match accepted {
+                Ok(stream) => {
+                    let permit = permits.clone().try_acquire_owned().ok();
+                    tokio::spawn(serve_peer(stream, permit, routes.clone(), host.clone()));
+                }
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    sleep(Duration::from_millis(50)).await;
+                }
+            },
+        }
+    }
+    drop(instance);
+    drain(&host, &mut signals).await;
+    tracing::info!(pid = std::process::id(), "stopped");
+    Ok(())
+}
+
+fn serve_peer(
+    stream: Stream,
+    permit: Option<OwnedSemaphorePermit>,
+    routes: Arc<Routes>,
+    host: Arc<Host>,
+) -> impl Future<Output = ()> {
+    let busy = host.busy();
+    async move {
+        if let Err(refusal) = admit(&stream, permit.is_some()) {
+            tracing::debug!("{refusal}");
+            let line = format!("{}\n", error_line(refusal));
+            let _ = timeout(Duration::from_secs(1), (&stream).write_all(line.as_bytes())).await;
+            return;
+        }
+        let peer = Peer {
+            input: &mut &stream,
+            output: &mut &stream,
+            has_hung_up: &|| system::has_hung_up(&stream),
+            end_of_input_is_hang_up: system::END_OF_INPUT_IS_HANG_UP,
+        };
+        if connection::serve(peer, &routes, &host).await.awaits_exit {
+            std::mem::forget(stream);
+        }
+        drop(busy);
+    }
+}
+
+fn admit(stream: &Stream, has_room: bool) -> Result<()> {
+    let refuse =
+        |whom| Err(Error::new(ErrorCode::PEER_REFUSED, format!("kitd does not serve {whom}")));
+    match stream.peer_creds() {
+        Ok(peer) if !is_same_user(&peer) => refuse("another user"),
+        Ok(peer) if system::is_in_another_namespace(&peer) => {
+            refuse("a process in another mount namespace")
+                .map_err(|error: Error| error.with_hint("run `kitd --stdio` there instead"))
+        }
+        Err(_) => refuse("a peer that it cannot identify"),
+        Ok(_) if has_room => Ok(()),
+        Ok(_) => Err(Error::limit(format!(
+            "kitd is at its limit of {} connections",
+            limits::CONNECTIONS
+        ))),
+    }
+}
+
+async fn stop_when_idle(host: Arc<Host>, period: Duration) {
+    let mut activity = host.activity();
+    while activity.wait_for(|busy| *busy == 0).await.is_ok() {
+        if timeout(period, activity.changed()).await.is_err() {
+            return host.stop(StopReason::Idle);
+        }
+    }
+}
+
+async fn drain(host: &Host, signals: &mut StopSignals) {
+    // Nobody is waiting for these to go, and each piece of their work has its own timeout.
+    let unhurried = host.mode == Mode::Stdio || host.stop_reason() == Some(StopReason::Replaced);
+    let deadline = async {
+        tokio::select! {
+            () = sleep(DRAIN), if !unhurried => {}
+            () = signals.next() => {}
+            () = host.overdue.cancelled() => {}
+        }
+        host.overdue.cancel();
+        sleep(LAST_WAIT).await;
+        tracing::warn!("exiting with work unfinished");
+    };
+    let mut activity = host.activity();
+    tokio::select! {
+        _ = activity.wait_for(|busy| *busy == 0) => {}
+        () = deadline => {}
+    }
+}

@@ -1,0 +1,118 @@
+//! `daemon.*` and `rpc.cancel`.
+
+use std::sync::Arc;
+
+use kit_protocol::{
+    Context, PROTOCOL_VERSION, Result,
+    daemon::{
+        Cancel, DaemonInfo, DaemonStatus, Diagnosis, Doctor, Finding, Greeting, Hello, Severity,
+        Stop,
+    },
+    limits, text,
+};
+use tokio::sync::Semaphore;
+
+use crate::{
+    host::{Host, StopReason},
+    os::off_thread,
+    registry::Registry,
+    server::{
+        dispatch::stopping,
+        router::{Check, Router},
+        upgrade::{Upgrades, own_version},
+    },
+};
+
+struct Daemon {
+    host: Arc<Host>,
+    registry: Arc<Registry>,
+    connections: Arc<Semaphore>,
+    upgrades: Upgrades,
+    checks: Vec<Check>,
+    started_at: String,
+}
+
+pub fn register(
+    router: &mut Router,
+    host: &Arc<Host>,
+    registry: Arc<Registry>,
+    connections: Arc<Semaphore>,
+) {
+    router.check(host, |host, _| {
+        Ok(host.polling.current().map(polling_finding).into_iter().collect())
+    });
+    let daemon = &Arc::new(Daemon {
+        host: host.clone(),
+        registry,
+        connections,
+        upgrades: Upgrades::new(),
+        checks: std::mem::take(&mut router.checks),
+        started_at: text::now(),
+    });
+    router.task(daemon, async |daemon, hello: Hello, _| {
+        if let Some(kitd) = hello.kitd
+            && daemon.upgrades.is_newer(&kitd).await
+        {
+            daemon.host.stop(StopReason::Replaced);
+            return Err(stopping());
+        }
+        Ok(Greeting { protocol: PROTOCOL_VERSION, version: own_version().into() })
+    });
+    router.quick(daemon, |daemon, _: DaemonStatus| Ok(daemon.info()));
+    router.task(daemon, async |daemon, _: Stop, caller| {
+        caller.session.await_exit();
+        daemon.host.stop(StopReason::Asked);
+        Ok(daemon.info())
+    });
+    router.task(daemon, async |daemon, _: Doctor, caller| daemon.diagnose(caller.ctx()?).await);
+    router.task(daemon, async |_, cancel: Cancel, caller| Ok(caller.session.cancel(&cancel.id)));
+}
+
+impl Daemon {
+    fn info(&self) -> DaemonInfo {
+        let paths = &self.host.paths;
+        DaemonInfo {
+            running: true,
+            pid: std::process::id(),
+            socket: paths.socket.clone(),
+            version: own_version().into(),
+            protocol: PROTOCOL_VERSION,
+            mode: self.host.mode,
+            started_at: self.started_at.clone(),
+            registry: paths.registry_dir.clone(),
+            log: paths.log_file(),
+            connections: limits::CONNECTIONS - self.connections.available_permits(),
+            polling: self.host.polling.current(),
+        }
+    }
+
+    async fn diagnose(&self, ctx: &Context) -> Result<Diagnosis> {
+        let run = |check: &Check| {
+            let (check, ctx) = (check.clone(), ctx.clone());
+            off_thread(move || check(&ctx))
+        };
+        let checks = futures_util::future::join_all(self.checks.iter().map(run));
+        let (tools, findings) = tokio::join!(self.registry.diagnose(ctx), checks);
+        let problems = findings.into_iter().flat_map(|found| {
+            found.unwrap_or_else(|error| {
+                let hint = error.hint.unwrap_or_else(|| "put that right and check again".into());
+                vec![Finding {
+                    area: "doctor".into(),
+                    severity: Severity::Error,
+                    message: error.message,
+                    hint,
+                }]
+            })
+        });
+        Ok(Diagnosis { tools: tools?, problems: problems.collect() })
+    }
+}
+
+fn polling_finding(reason: String) -> Finding {
+    Finding {
+        area: "daemon".into(),
+        severity: Severity::Warning,
+        message: format!("changes are noticed late, by polling, because {reason}"),
+        hint: "on Linux raise fs.inotify.max_user_watches and max_user_instances".into(),
+    }
+}

@@ -1,0 +1,97 @@
+//! The server: from the command line to a method's handler. Handlers only translate.
+
+mod connection;
+mod dispatch;
+mod framing;
+mod instance;
+mod lifecycle;
+mod logging;
+mod methods;
+mod router;
+mod session;
+#[cfg(test)]
+mod tests;
+mod upgrade;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use kit_protocol::{Context, Error, IoContext, Result, daemon::Mode, paths::DaemonPaths};
+
+use crate::{host::Host, os::system};
+
+/// The kit daemon. Clients start it when they need it, so there is seldom a reason to run it.
+#[derive(Parser)]
+#[command(name = "kitd", version = upgrade::own_version())]
+struct Arguments {
+    /// Serve one client on stdin and stdout, then exit
+    #[arg(long, group = "mode")]
+    stdio: bool,
+    /// Start in the background unless one is running, and return once it listens
+    #[arg(long, group = "mode")]
+    detach: bool,
+    /// Exit when idle, or at once if one is running
+    #[arg(long, group = "mode")]
+    on_demand: bool,
+    /// Stop the one that is running, if any, and serve in its place
+    #[arg(long, group = "mode")]
+    take_over: bool,
+    /// kit's state folder [default: from the environment]
+    #[arg(long, value_name = "DIR", requires = "registry_dir")]
+    state_dir: Option<PathBuf>,
+    /// The folder of manifests [default: from the environment]
+    #[arg(long, value_name = "DIR", requires = "state_dir")]
+    registry_dir: Option<PathBuf>,
+    /// The socket or pipe [default: from the two folders]
+    #[arg(long, value_name = "PATH", requires = "state_dir")]
+    socket: Option<PathBuf>,
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    tracing::error!("{error}");
+    eprintln!("kitd: {error}");
+    if let Some(hint) = error.hint {
+        eprintln!("hint: {hint}");
+    }
+    ExitCode::FAILURE
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    system::shed_inheritance();
+    let own = Context::current();
+    let paths = match arguments.state_dir.zip(arguments.registry_dir) {
+        Some((state, registry)) => {
+            DaemonPaths::new(own.absolute(state), own.absolute(registry), arguments.socket)
+        }
+        None => DaemonPaths::of(&own)?,
+    };
+    let mode = match (arguments.stdio, arguments.detach || arguments.on_demand) {
+        (true, _) => Mode::Stdio,
+        (_, true) => Mode::OnDemand,
+        _ => Mode::Foreground,
+    };
+    // A working folder cannot be unmounted, nor on Windows deleted.
+    let _ = std::env::set_current_dir(std::path::MAIN_SEPARATOR_STR);
+    let starter = arguments.detach.then(|| system::detach(&paths)).transpose();
+    let starter = starter.at("start a daemon on", &paths.socket)?;
+    logging::start(&paths, mode, own.non_empty("KIT_LOG"));
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(Error::internal)?;
+    let host = Host::new(paths, mode);
+    let options = lifecycle::Options {
+        starter,
+        take_over: arguments.take_over,
+        idle_seconds: own.var("KIT_IDLE_SECONDS").and_then(|seconds| seconds.parse().ok()),
+    };
+    let outcome = runtime.block_on(async {
+        match mode {
+            Mode::Stdio => lifecycle::serve_stdio(host).await,
+            _ => lifecycle::serve_socket(host, options).await,
+        }
+    });
+    // The exit itself must close the connection that waits for it, and no thread may hold it up.
+    std::mem::forget(runtime);
+    outcome
+}

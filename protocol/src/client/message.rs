@@ -1,0 +1,66 @@
+//! Requests as text, and answers as values.
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use crate::{Context, Error, ErrorCode, Request, Result, limits};
+
+/// The JSON of a request's parameters, with `ctx` among them if it uses one.
+pub fn params<R: Request>(request: &R, ctx: &Context) -> Result<String> {
+    let json = serde_json::to_string(request).map_err(unsendable)?;
+    if request.uses_context() { with_context(json, ctx) } else { within_limit(json) }
+}
+
+/// Adds `ctx` to the JSON of an object.
+pub fn with_context(mut json: String, ctx: &Context) -> Result<String> {
+    json.pop();
+    json.push_str(if json.len() > 1 { r#","ctx":"# } else { r#""ctx":"# });
+    json.push_str(&serde_json::to_string(ctx).map_err(unsendable)?);
+    json.push('}');
+    within_limit(json)
+}
+
+/// The daemon cannot tell which request an oversized line was, so none is sent.
+fn within_limit(json: String) -> Result<String> {
+    const FRAMING_BYTES: usize = 128;
+    if json.len() + FRAMING_BYTES > limits::REQUEST_BYTES {
+        let limit = limits::REQUEST_BYTES >> 20;
+        return Err(Error::limit(format!("the request is over the limit of {limit} MiB")));
+    }
+    Ok(json)
+}
+
+fn unsendable(cause: serde_json::Error) -> Error {
+    Error::invalid_params(format!("the request cannot be written as JSON: {cause}"))
+}
+
+pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(unreadable)
+}
+
+pub fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::PROTOCOL_MISMATCH, format!("the daemon's answer is unreadable: {cause}"))
+        .with_hint("upgrade kit, then run `kitctl daemon restart`")
+}
+
+/// Any line that the daemon sends.
+#[derive(Deserialize)]
+pub struct Incoming<'a> {
+    #[serde(borrow)]
+    pub result: Option<&'a RawValue>,
+    pub error: Option<Failure>,
+    #[serde(borrow)]
+    pub params: Option<Notification<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Failure {
+    pub data: Error,
+}
+
+#[derive(Deserialize)]
+pub struct Notification<'a> {
+    /// Absent when the daemon ends the subscription.
+    #[serde(borrow)]
+    pub result: Option<&'a RawValue>,
+}

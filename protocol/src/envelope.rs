@@ -1,0 +1,65 @@
+//! The one line of JSON that a tool prints under `--json`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+
+use crate::{Error, text};
+
+/// The version of the envelope's shape, which a manifest states as `envelope`.
+pub const ENVELOPE_VERSION: u32 = 1;
+
+/// An envelope to print.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Envelope<'a, T> {
+    pub schema_version: u32,
+    pub ok: bool,
+    pub command: &'a str,
+    pub generated_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<&'a Error>,
+}
+
+impl<'a, T> Envelope<'a, T> {
+    pub fn new(schema_version: u32, command: &'a str, outcome: Result<T, &'a Error>) -> Self {
+        let (ok, error) = (outcome.is_ok(), outcome.as_ref().err().copied());
+        let (generated_at, data) = (text::now(), outcome.ok());
+        Self { schema_version, ok, command, generated_at, meta: None, data, error }
+    }
+}
+
+/// An envelope that some tool printed.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Received<'a> {
+    /// The envelope exactly as it was printed.
+    #[serde(skip)]
+    pub json: &'a str,
+    pub schema_version: f64,
+    pub ok: bool,
+    pub command: String,
+    pub generated_at: String,
+    #[serde(borrow)]
+    pub data: Option<&'a RawValue>,
+    #[serde(default)]
+    pub error: Value,
+}
+
+impl<'a> Received<'a> {
+    /// `json` as an envelope, if it is a valid one.
+    pub fn parse(json: &'a str) -> Option<Self> {
+        let json = json.trim_start_matches('\u{feff}').trim();
+        let envelope: Self = json.starts_with('{').then(|| serde_json::from_str(json))?.ok()?;
+        let explained = envelope.error["code"].is_string() && envelope.error["message"].is_string();
+        (envelope.ok || explained).then_some(Self { json, ..envelope })
+    }
+
+    /// The last line of a tool's output that is a valid envelope.
+    pub fn find(stdout: &'a str) -> Option<Self> {
+        stdout.lines().rev().find_map(Self::parse)
+    }
+}

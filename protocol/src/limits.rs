@@ -1,0 +1,9 @@
+//! The sizes past which the server and the registry refuse at once.
+
+pub const REQUEST_BYTES: usize = 16 << 20;
+pub const BATCH_REQUESTS: usize = 1_000;
+pub const CONNECTIONS: usize = 1_024;
+pub const SUBSCRIPTIONS_PER_CONNECTION: u32 = 256;
+pub const MANIFEST_BYTES: usize = 1 << 20;
+pub const MANIFESTS: usize = 10_000;
+pub const TOOL_OUTPUT_BYTES: usize = 64 << 20;

@@ -1,0 +1,46 @@
+use std::{
+    io,
+    os::{fd::OwnedFd, unix::fs::PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use interprocess::local_socket::{PeerCreds, Stream};
+
+use crate::{Context, paths::path_hash};
+
+/// macOS allows 104 bytes with the terminator, and Linux a few more.
+const SOCKET_PATH_BYTES: usize = 103;
+
+pub(crate) fn default_socket(instance_dir: &Path) -> PathBuf {
+    let socket = instance_dir.join("kitd.sock");
+    if socket.as_os_str().len() <= SOCKET_PATH_BYTES {
+        return socket;
+    }
+    // Not TMPDIR or XDG_RUNTIME_DIR: they differ between callers that must meet.
+    format!("/tmp/kit-{}/{}.sock", user_id(), path_hash(instance_dir)).into()
+}
+
+pub(crate) fn custom_socket(ctx: &Context, socket: &str) -> PathBuf {
+    ctx.absolute(socket)
+}
+
+pub fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+pub fn is_same_user(peer: &PeerCreds) -> bool {
+    peer.euid() == Some(user_id())
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+pub(crate) fn hide_console(_command: &mut std::process::Command) {}
+
+pub(crate) fn into_async(stream: Stream) -> io::Result<tokio::net::UnixStream> {
+    let Stream::UdSocket(stream) = stream;
+    let stream = std::os::unix::net::UnixStream::from(OwnedFd::from(stream));
+    stream.set_nonblocking(true)?;
+    tokio::net::UnixStream::from_std(stream)
+}

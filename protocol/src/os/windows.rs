@@ -1,0 +1,84 @@
+use std::{
+    io,
+    os::windows::{
+        io::{AsRawHandle, FromRawHandle, OwnedHandle},
+        process::CommandExt,
+    },
+    path::{Path, PathBuf},
+    ptr::null_mut,
+};
+
+use interprocess::{
+    local_socket::{PeerCreds, Stream},
+    os::windows::named_pipe::{pipe_mode::Bytes, tokio::DuplexPipeStream},
+};
+use windows_sys::Win32::{
+    Foundation::LocalFree,
+    Security::{
+        Authorization::ConvertSidToStringSidW, GetTokenInformation, TOKEN_QUERY, TOKEN_USER,
+        TokenUser,
+    },
+    System::Threading::{
+        CREATE_NO_WINDOW, OpenProcess, OpenProcessToken, PROCESS_QUERY_LIMITED_INFORMATION,
+    },
+};
+
+use crate::{Context, paths::path_hash};
+
+const PIPES: &str = r"\\.\pipe\";
+
+pub(crate) fn default_socket(instance_dir: &Path) -> PathBuf {
+    format!("{PIPES}kit-{}", path_hash(instance_dir)).into()
+}
+
+pub(crate) fn custom_socket(_ctx: &Context, socket: &str) -> PathBuf {
+    if socket.starts_with(PIPES) {
+        return socket.into();
+    }
+    default_socket(Path::new(socket))
+}
+
+/// The SID of the user that a process runs as, in its text form.
+pub fn user_of_process(pid: u32) -> io::Result<String> {
+    let check = |ok: bool| if ok { Ok(()) } else { Err(io::Error::last_os_error()) };
+    // SAFETY: each handle is checked before it is owned; `user` is aligned for TOKEN_USER and
+    // larger than one with the longest SID; `text` is a terminated string that is freed once.
+    unsafe {
+        let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
+        check(!process.is_null())?;
+        let process = OwnedHandle::from_raw_handle(process);
+        let mut token = null_mut();
+        check(OpenProcessToken(process.as_raw_handle(), TOKEN_QUERY, &mut token) != 0)?;
+        let token = OwnedHandle::from_raw_handle(token);
+
+        let (mut user, mut length) = ([0_usize; 64], 0);
+        let (buffer, size) = (user.as_mut_ptr().cast(), size_of_val(&user) as u32);
+        check(
+            GetTokenInformation(token.as_raw_handle(), TokenUser, buffer, size, &mut length) != 0,
+        )?;
+        let mut text = null_mut();
+        check(ConvertSidToStringSidW((*buffer.cast::<TOKEN_USER>()).User.Sid, &mut text) != 0)?;
+        let length = (0..).take_while(|&index| *text.add(index) != 0).count();
+        let sid = String::from_utf16_lossy(std::slice::from_raw_parts(text, length));
+        LocalFree(text.cast());
+        Ok(sid)
+    }
+}
+
+pub fn is_same_user(peer: &PeerCreds) -> bool {
+    let user = |pid| user_of_process(pid).ok();
+    peer.pid().and_then(user).is_some_and(|peer| Some(peer) == user(std::process::id()))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file()
+}
+
+pub(crate) fn hide_console(command: &mut std::process::Command) {
+    command.creation_flags(CREATE_NO_WINDOW);
+}
+
+pub(crate) fn into_async(stream: Stream) -> io::Result<DuplexPipeStream<Bytes>> {
+    let Stream::NamedPipe(stream) = stream;
+    DuplexPipeStream::try_from(OwnedHandle::from(stream)).map_err(|error| error.to_io_error())
+}

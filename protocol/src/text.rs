@@ -1,0 +1,28 @@
+//! Files' bytes as text, and times as text.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+
+/// UTF-8, or whichever encoding a byte-order mark announces. The error completes "the file is…".
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (_, encoding, true) => Err(format!("not valid {} text; save it as UTF-8", encoding.name())),
+    }
+}
+
+/// [`decode`], then JSON. The error completes "the file is…" and names the line.
+pub fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    serde_json::from_str(&decode(bytes)?).map_err(|cause| format!("not valid JSON: {cause}"))
+}
+
+/// The present moment, as [`timestamp`] writes it.
+pub fn now() -> String {
+    timestamp(jiff::Timestamp::now())
+}
+
+/// UTC ISO 8601 with milliseconds, the form of every time that kit prints or stores.
+pub fn timestamp(time: jiff::Timestamp) -> String {
+    format!("{time:.3}")
+}

@@ -1,0 +1,3 @@
+use crate::measure::Report;
+
+pub fn run(_report: &mut Report) {}

@@ -1,0 +1,35 @@
+//! The speed table: each row is kit beside its baseline, measured in the same run.
+//!
+//! `kit-bench [AREA]...` runs the named areas, or all. `tests/bench/run` builds it and runs it.
+
+mod agents;
+mod events;
+mod install;
+mod measure;
+mod node;
+mod registry;
+mod relay;
+
+use measure::Report;
+
+type Area = (&'static str, fn(&mut Report));
+
+const AREAS: &[Area] = &[
+    ("registry", registry::run),
+    ("events", events::run),
+    ("agents", agents::run),
+    ("install", install::run),
+    ("relay", relay::run),
+    ("node", node::run),
+];
+
+fn main() {
+    let chosen: Vec<String> = std::env::args().skip(1).collect();
+    let mut report = Report::start();
+    for (_, run) in
+        AREAS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|area| area == name))
+    {
+        run(&mut report);
+    }
+    report.finish();
+}

@@ -1,0 +1,33 @@
+//! What the black-box suites and the benchmarks share: a throwaway world for the built programs.
+
+mod lines;
+mod processes;
+mod world;
+
+use std::time::{Duration, Instant};
+
+pub use lines::{Following, Wire};
+pub use processes::{is_alive, kill_hard};
+pub use world::{Outcome, World, program, write};
+
+/// Far longer than anything takes, so that only a real hang reaches it.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls until `check` gives a value.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = check() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Polls until `holds`.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
+}
