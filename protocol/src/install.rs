@@ -1,1 +1,380 @@
-//! The install methods.
+//! Installing a tool into the coding agents, and taking it out again.
+
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+use indexmap::IndexMap;
+use serde_json::{Map, Number, Value};
+
+use crate::agent::{AgentHomes, AgentId};
+
+method!(InstallIntegration => InstallReport, "integration.install", Once, context);
+method!(UninstallIntegration => InstallReport, "integration.uninstall", Once, context);
+method!(RemoveLegacyClaude => InstallReport, "integration.removeLegacyClaude", Once, context);
+method!(ListIntegrations => Vec<InstalledTool>, "integration.status", Repeatable, context);
+method!(InstallClaudePlugin => InstallReport, "plugin.install", Once, context);
+method!(UninstallClaudePlugin => InstallReport, "plugin.uninstall", Once, context);
+method!(ParseFrontmatter => ParsedFrontmatter, "integration.parseFrontmatter", Repeatable);
+method!(RenderForAgent => String, "integration.render", Repeatable);
+method!(LocateMemoryFile => Option<PathBuf>, "integration.memoryFile", Repeatable, context);
+method!(GetIntegrationConstants => IntegrationConstants, "integration.constants", Repeatable);
+
+/// Hook groups by event, in the names and units of the agent that they are for.
+pub type HookMap = IndexMap<String, Vec<HookGroup>>;
+
+wire! {
+    /// Installs a tool into agents. Calls for one tool add up.
+    #[derive(Default)]
+    pub struct InstallIntegration {
+        pub integration: AgentIntegration,
+        /// Where the integration's relative paths lead from. The caller's folder if absent.
+        pub base_dir: Option<PathBuf>,
+        #[serde(flatten)]
+        pub options: InstallOptions,
+    }
+
+    /// Takes out what kit installed for a tool, and puts back what that displaced.
+    #[derive(Default)]
+    pub struct UninstallIntegration {
+        pub tool: String,
+        /// With it, whatever the Node library installed for it goes too.
+        pub integration: Option<AgentIntegration>,
+        /// Where the integration's relative paths lead from. The caller's folder if absent.
+        pub base_dir: Option<PathBuf>,
+        #[serde(flatten)]
+        pub options: InstallOptions,
+    }
+
+    /// Removes from Claude Code's own folder the skills, commands, hooks, permissions and MCP
+    /// servers of a tool that now comes as a plugin.
+    #[derive(Default)]
+    pub struct RemoveLegacyClaude {
+        pub integration: AgentIntegration,
+        #[serde(flatten)]
+        pub options: InstallOptions,
+    }
+
+    /// Lists what kit has installed, and what is wrong with it.
+    #[derive(Default)]
+    pub struct ListIntegrations {
+        /// Every tool if absent.
+        pub tool: Option<String>,
+    }
+
+    /// Installs or updates a Claude Code plugin, adding its marketplace if need be.
+    #[derive(Default)]
+    pub struct InstallClaudePlugin {
+        pub spec: ClaudePluginSpec,
+        #[serde(flatten)]
+        pub options: InstallOptions,
+    }
+
+    /// Uninstalls a Claude Code plugin and leaves its marketplace, which others may share.
+    #[derive(Default)]
+    pub struct UninstallClaudePlugin {
+        pub spec: ClaudePluginSpec,
+        #[serde(flatten)]
+        pub options: InstallOptions,
+    }
+
+    /// Splits Markdown into its YAML frontmatter and its body.
+    pub struct ParseFrontmatter {
+        pub text: String,
+    }
+
+    pub struct ParsedFrontmatter {
+        /// Each value as text. A list's items are joined by commas, and a mapping is JSON.
+        pub attributes: IndexMap<String, String>,
+        pub body: String,
+    }
+
+    /// Keeps the `::: agent` blocks that are meant for an agent, and drops the others.
+    pub struct RenderForAgent {
+        pub text: String,
+        pub agent: AgentId,
+        /// Renders as for the agent's memory file, which two agents may share.
+        #[serde(default)]
+        pub memory: bool,
+    }
+
+    /// Gives the file that holds an agent's global memory, if it has one.
+    pub struct LocateMemoryFile {
+        pub agent: AgentId,
+        #[serde(default)]
+        pub homes: AgentHomes,
+    }
+
+    /// Gives the fixed strings that a tool may need in its integration.
+    pub struct GetIntegrationConstants {}
+
+    pub struct IntegrationConstants {
+        /// By agent, the hook matcher for the tools that edit files.
+        pub edit_tool_matchers: IndexMap<String, String>,
+        /// The key that names the owner of an entry in Antigravity's `mcp_config.json`.
+        pub antigravity_mcp_marker: String,
+    }
+
+    #[derive(Default)]
+    pub struct InstallOptions {
+        /// If absent, the detected agents for an install and all for an uninstall.
+        pub agents: Option<AgentSelection>,
+        #[serde(default)]
+        pub homes: AgentHomes,
+        /// Where each command is, by its name (`claude`, `agy`), or null if it is to count as not
+        /// installed. kit searches for those that are left out.
+        #[serde(default)]
+        pub located: BTreeMap<String, Option<PathBuf>>,
+        #[serde(default)]
+        pub skip_mcp: bool,
+        /// Does not apply to opencode's plugins.
+        #[serde(default)]
+        pub skip_hooks: bool,
+        /// Whether opencode already runs Claude Code's hooks and commands. If absent, kit looks.
+        pub claude_compat: Option<bool>,
+        /// Reports the steps and their diffs, changes nothing and runs nothing.
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    #[serde(untagged)]
+    pub enum AgentSelection {
+        Listed(Vec<AgentId>),
+        Group(AgentGroup),
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum AgentGroup {
+        All,
+        Detected,
+    }
+
+    /// What a tool brings to the agents.
+    #[derive(Default)]
+    pub struct AgentIntegration {
+        pub tool: String,
+        pub version: String,
+        pub description: Option<String>,
+        #[serde(default)]
+        pub skills: Vec<SkillSource>,
+        /// Skills that only the user starts. They become commands.
+        #[serde(default)]
+        pub user_skills: Vec<SkillSource>,
+        #[serde(default)]
+        pub commands: Vec<FileSource>,
+        #[serde(default)]
+        pub subagents: Vec<FileSource>,
+        /// A Markdown file for the agents' global memory.
+        pub memory: Option<PathBuf>,
+        #[serde(default)]
+        pub mcp: Vec<McpServer>,
+        pub claude: Option<ClaudeIntegration>,
+        pub opencode: Option<OpencodeIntegration>,
+        pub codex: Option<CodexIntegration>,
+        pub gemini: Option<GeminiIntegration>,
+        pub antigravity: Option<AntigravityIntegration>,
+        pub claude_desktop: Option<ClaudeDesktopIntegration>,
+    }
+
+    pub struct SkillSource {
+        pub name: String,
+        /// The folder that holds `SKILL.md`.
+        pub dir: PathBuf,
+    }
+
+    pub struct FileSource {
+        pub name: String,
+        pub file: PathBuf,
+        /// The file's contents. With it, `file` need not exist and is not linked to.
+        pub text: Option<String>,
+    }
+
+    /// Either `command` and `env`, or `url` and `headers`.
+    #[derive(Default)]
+    pub struct McpServer {
+        pub name: String,
+        pub command: Option<Vec<String>>,
+        pub env: Option<IndexMap<String, String>>,
+        pub url: Option<String>,
+        pub headers: Option<IndexMap<String, String>>,
+    }
+
+    pub struct HookGroup {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub matcher: Option<String>,
+        pub hooks: Vec<HookHandler>,
+    }
+
+    pub struct HookHandler {
+        /// `command`.
+        #[serde(rename = "type")]
+        pub kind: String,
+        pub command: String,
+        /// Milliseconds for Gemini CLI, and seconds for the others.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub timeout: Option<Number>,
+        /// Whatever else the agent takes, such as `name`.
+        #[serde(flatten)]
+        pub other: Map<String, Value>,
+    }
+
+    #[derive(Default)]
+    pub struct ClaudeIntegration {
+        pub permissions: Option<ClaudePermissions>,
+        pub hooks: Option<HookMap>,
+    }
+
+    #[derive(Default)]
+    pub struct ClaudePermissions {
+        #[serde(default)]
+        pub allow: Vec<String>,
+        #[serde(default)]
+        pub ask: Vec<String>,
+        #[serde(default)]
+        pub deny: Vec<String>,
+    }
+
+    #[derive(Default)]
+    pub struct OpencodeIntegration {
+        #[serde(default)]
+        pub plugins: Vec<FileSource>,
+    }
+
+    #[derive(Default)]
+    pub struct CodexIntegration {
+        pub hooks: Option<HookMap>,
+    }
+
+    #[derive(Default)]
+    pub struct GeminiIntegration {
+        pub hooks: Option<HookMap>,
+        /// A Markdown file for the extension's own `GEMINI.md`.
+        pub context_file: Option<PathBuf>,
+    }
+
+    #[derive(Default)]
+    pub struct AntigravityIntegration {
+        /// A Markdown file of rules that always apply.
+        pub rules: Option<PathBuf>,
+        /// By event, the entries to put under the tool's name in Antigravity's `hooks.json`.
+        pub hooks: Option<IndexMap<String, Vec<Value>>>,
+    }
+
+    #[derive(Default)]
+    pub struct ClaudeDesktopIntegration {
+        #[serde(default)]
+        pub mcp: Vec<McpServer>,
+    }
+
+    #[derive(Default)]
+    pub struct ClaudePluginSpec {
+        /// A GitHub repository, URL or folder. An uninstall does not need it.
+        #[serde(default)]
+        pub marketplace: String,
+        pub marketplace_name: String,
+        pub plugin: String,
+        /// `user` if absent.
+        pub scope: Option<ClaudePluginScope>,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum ClaudePluginScope {
+        User,
+        Project,
+        Local,
+    }
+
+    #[derive(Default)]
+    pub struct InstallReport {
+        pub steps: Vec<InstallStep>,
+        /// In a dry run, what would happen to each file.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub changes: Vec<PlannedChange>,
+    }
+
+    pub struct InstallStep {
+        pub agent: AgentId,
+        /// Such as `skill NAME`, `mcp NAME`, `memory`, `settings`, `hooks` or `extension`.
+        pub item: String,
+        pub state: StepState,
+        pub detail: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub path: Option<PathBuf>,
+        /// The agent's own commands that the step runs, or that are left for the user to run.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub commands: Vec<String>,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum StepState {
+        Installed,
+        Present,
+        Removed,
+        Skipped,
+        Unavailable,
+        Failed,
+    }
+
+    pub struct PlannedChange {
+        pub path: PathBuf,
+        /// A unified diff with secrets hidden, or one line for a link, a move or a binary file.
+        pub diff: String,
+    }
+
+    pub struct InstalledTool {
+        pub tool: String,
+        pub version: String,
+        pub items: Vec<InstalledItem>,
+    }
+
+    pub struct InstalledItem {
+        pub agent: AgentId,
+        pub item: String,
+        pub path: PathBuf,
+        /// Empty while all is well.
+        pub problems: Vec<InstallProblem>,
+    }
+
+    #[derive(PartialEq)]
+    pub struct InstallProblem {
+        pub kind: InstallProblemKind,
+        pub message: String,
+        /// The remedy.
+        pub hint: String,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum InstallProblemKind {
+        /// It is no longer there.
+        Missing,
+        /// It is not as kit left it.
+        Changed,
+        /// It links to something that is gone.
+        DeadLink,
+        /// The run that was to change it failed or was cut short.
+        Unfinished,
+        /// kit or the agent cannot read the file that it is in.
+        Unreadable,
+        /// The agent will not run the hook until the user trusts it.
+        NeedsTrust,
+        /// The agent may load something else in its place, or it hides something of the user's.
+        Shadowed,
+    }
+}
+
+impl InstallReport {
+    /// Whether no step failed.
+    pub fn is_ok(&self) -> bool {
+        self.steps.iter().all(|step| step.state != StepState::Failed)
+    }
+}
+
+macro_rules! display_as_on_the_wire {
+    ($($name:ty),*) => {
+        $(impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                serde::Serialize::serialize(self, formatter)
+            }
+        })*
+    };
+}
+
+display_as_on_the_wire!(StepState, ClaudePluginScope, InstallProblemKind);
