@@ -1,1 +1,251 @@
-//! The relay methods.
+//! The relay: what one coding agent leaves for the next in the same project.
+
+use std::{path::PathBuf, time::Duration};
+
+use crate::{Context, ErrorCode, agent::AgentId, daemon::Finding, paths::DaemonPaths};
+
+/// The caller is in no git repository, and in no folder where `relay.init` ran.
+pub const NO_PROJECT: ErrorCode = ErrorCode::new("NO_PROJECT");
+/// Git tracks files under `.tambo/`, so kit neither believes nor changes them.
+pub const RELAY_TRACKED: ErrorCode = ErrorCode::new("RELAY_TRACKED");
+
+/// The event at which every agent is given the relay.
+pub const SESSION_START: &str = "SessionStart";
+
+/// How long a hook may keep its agent waiting. `KIT_HOOK_BUDGET_MS` replaces it.
+pub fn hook_budget(event: &str, ctx: &Context) -> Duration {
+    let usual = if event == SESSION_START { 2500 } else { 1100 };
+    let chosen = ctx.non_empty("KIT_HOOK_BUDGET_MS").and_then(|ms| ms.parse().ok());
+    Duration::from_millis(chosen.unwrap_or(usual))
+}
+
+/// The relay's files that belong to the user rather than to a project.
+pub fn state_dir(paths: &DaemonPaths) -> PathBuf {
+    paths.state_dir.join("relay")
+}
+
+/// Leaves `relay.doctor` the latest failure of an agent's hooks. The hook itself calls this when
+/// it cannot reach the daemon. A failure to record one has nowhere to go.
+pub fn record_hook_failure(paths: &DaemonPaths, agent: AgentId, event: &str, message: &str) {
+    let file = hook_failure_file(paths, agent);
+    let mut folder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    let _ = folder.recursive(true).create(state_dir(paths));
+    let _ = std::fs::write(file, format!("{} {event:.40}: {message:.500}\n", crate::text::now()));
+}
+
+pub fn hook_failure_file(paths: &DaemonPaths, agent: AgentId) -> PathBuf {
+    state_dir(paths).join(format!("{agent}-failure.log"))
+}
+
+method!(RelayHook => RelayHookAnswer, "relay.hook", Once, context);
+method!(RelayInit => RelaySetup, "relay.init", Once, context);
+method!(RelayUninstall => RelaySetup, "relay.uninstall", Once, context);
+method!(RelayShow => RelayView, "relay.show", Repeatable, context);
+method!(RelaySave => RelaySaved, "relay.save", Once, context);
+method!(RelayNext => RelayAdvice, "relay.next", Repeatable, context);
+method!(RelayCost => RelayCosts, "relay.cost", Repeatable);
+method!(RelayWhy => RelayDecisions, "relay.why", Repeatable, context);
+method!(RelayShare => RelayShared, "relay.share", Once, context);
+method!(RelayProbe => RelayProbeLog, "relay.probe", Once);
+method!(RelayDoctor => RelayDiagnosis, "relay.doctor", Repeatable, context);
+
+wire! {
+    /// Takes one of an agent's hook events. A capture goes on after the answer, and later calls
+    /// about the same project wait for it.
+    pub struct RelayHook {
+        pub agent: AgentId,
+        /// The agent's own name for the event.
+        pub event: String,
+        /// What the agent wrote to the hook's stdin.
+        #[serde(default)]
+        pub payload: String,
+    }
+
+    pub struct RelayHookAnswer {
+        /// What the hook prints, in the agent's own format. Empty if there is nothing to say.
+        pub output: String,
+    }
+
+    /// Registers the hooks for the user, and sets up the caller's project.
+    pub struct RelayInit {
+        /// The `kitctl` that the hooks run.
+        pub kitctl: PathBuf,
+        /// Every installed agent if empty.
+        #[serde(default)]
+        pub agents: Vec<AgentId>,
+    }
+
+    /// Takes away what `relay.init` added. The ignore lines and the stored relays stay.
+    pub struct RelayUninstall {
+        pub scope: RelayScope,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum RelayScope {
+        /// The skill and the `AGENTS.md` block in the caller's project.
+        Project,
+        /// The hooks in every agent, and the probe.
+        User,
+    }
+
+    #[derive(Default)]
+    pub struct RelaySetup {
+        pub project: Option<PathBuf>,
+        pub steps: Vec<RelayStep>,
+        /// What is left for the user to do.
+        pub todo: Vec<String>,
+    }
+
+    pub struct RelayStep {
+        /// An agent's id, or a file in the project.
+        pub subject: String,
+        pub outcome: RelayOutcome,
+        pub detail: String,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum RelayOutcome {
+        Changed,
+        Unchanged,
+        Skipped,
+        Failed,
+    }
+
+    /// Gives the current branch's relay, after catching up on unfinished turns.
+    pub struct RelayShow {}
+
+    pub struct RelayView {
+        pub project: PathBuf,
+        pub branch: Option<String>,
+        /// The branch's `estado.json`, if it has a relay.
+        pub file: Option<PathBuf>,
+        /// Whether the facts carry this user's signature for this project.
+        pub verified: bool,
+        pub narrative: Option<RelayNarrative>,
+        /// Oldest first.
+        pub commands: Vec<RelayCommand>,
+        /// The relay as an agent gets it, with no limit on its size.
+        pub text: String,
+    }
+
+    pub struct RelayNarrative {
+        pub at: String,
+        pub author: String,
+        pub branch: Option<String>,
+        pub text: String,
+    }
+
+    pub struct RelayCommand {
+        pub cmd: String,
+        /// Absent if unknown.
+        pub exit: Option<i64>,
+    }
+
+    /// Stores the current branch's narrative, redacted. The one before stays in the history.
+    pub struct RelaySave {
+        pub narrative: String,
+        /// The agent that the caller runs inside, or `user`, if absent.
+        pub author: Option<String>,
+    }
+
+    pub struct RelaySaved {
+        pub branch: Option<String>,
+        pub file: PathBuf,
+        pub redactions: usize,
+        /// What could not be done here.
+        pub notes: Vec<String>,
+    }
+
+    /// Says which agent to carry on in, and what is pending.
+    pub struct RelayNext {}
+
+    pub struct RelayAdvice {
+        pub next: Option<AgentId>,
+        pub agents: Vec<RelayAvailability>,
+        /// A few lines on the current branch.
+        pub summary: Vec<String>,
+        /// The next step, from the narrative or else the last reply.
+        pub pending: Option<String>,
+    }
+
+    pub struct RelayAvailability {
+        pub agent: AgentId,
+        pub installed: bool,
+        /// Present while it is taken to be out of quota.
+        pub exhausted_until: Option<String>,
+        /// What its provider said.
+        pub message: Option<String>,
+    }
+
+    /// Counts the requests for a narrative, which are all that the relay spends.
+    pub struct RelayCost {}
+
+    pub struct RelayCosts {
+        pub last_week: RelayTally,
+        pub overall: RelayTally,
+        pub agents: indexmap::IndexMap<String, RelayTally>,
+    }
+
+    #[derive(Default, PartialEq, Eq)]
+    pub struct RelayTally {
+        /// Each kept an agent for one more turn.
+        pub asks_at_stop: u64,
+        /// Each went along with the user's next prompt.
+        pub deferred_asks: u64,
+        pub narratives: u64,
+    }
+
+    /// Searches past narratives and `decisiones/` for all the words of a topic.
+    pub struct RelayWhy {
+        #[serde(default)]
+        pub topic: String,
+    }
+
+    pub struct RelayDecisions {
+        pub total: usize,
+        /// The newest ten.
+        pub matches: Vec<RelayNarrative>,
+    }
+
+    /// Drafts a page for `decisiones/` from the narrative, or writes a draft that was confirmed.
+    pub struct RelayShare {
+        #[serde(default)]
+        pub topic: String,
+        /// The `text` of the draft. Nothing is written without it, or if the draft has changed.
+        pub confirmed: Option<String>,
+    }
+
+    pub struct RelayShared {
+        pub file: PathBuf,
+        pub text: String,
+        pub written: bool,
+    }
+
+    /// Reads the log of hook payloads, after turning logging on or off.
+    pub struct RelayProbe {
+        pub enable: Option<bool>,
+    }
+
+    pub struct RelayProbeLog {
+        pub enabled: bool,
+        pub file: PathBuf,
+        pub log: String,
+    }
+
+    /// Checks the hooks, and the caller's project.
+    pub struct RelayDoctor {}
+
+    #[derive(Default)]
+    pub struct RelayDiagnosis {
+        pub version: String,
+        pub observations: Vec<RelayObservation>,
+        pub problems: Vec<Finding>,
+    }
+
+    pub struct RelayObservation {
+        pub subject: String,
+        pub detail: String,
+    }
+}
