@@ -44,6 +44,7 @@ struct Subscriber {
     /// Each tool that is being probed until it answers.
     probing: HashMap<String, (Subject, AbortOnDropHandle<()>)>,
     unsent: Vec<RegistryEvent>,
+    invalid_is_news: bool,
 }
 
 impl Registry {
@@ -68,9 +69,10 @@ impl Registry {
             doubts,
             probing,
             unsent,
+            invalid_is_news: false,
         };
         subscriber.look_at_everything(true).await?;
-        subscriber.unsent.clear();
+        subscriber.take_news();
         subscriber.revision = 0;
         let (sender, receiver) = mpsc::channel(16);
         let _ = sender.try_send(subscriber.snapshot());
@@ -102,8 +104,7 @@ impl Subscriber {
                     Err(RecvError::Closed) => return None,
                 },
                 () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
-                    let (_, name) = self.doubts.pop_front()?;
-                    self.look(&name, true)
+                    self.take_second_looks()
                 }
             };
             while let Err(error) = looked {
@@ -112,14 +113,14 @@ impl Subscriber {
                 looked = self.look_at_everything(false).await;
             }
             let told = self.revision - self.unsent.len() as u64;
-            for (told, event) in (told..).zip(std::mem::take(&mut self.unsent)) {
+            for (told, event) in (told..).zip(self.take_news()) {
                 if let Ok(sent) = timeout(LAG, sender.send(event)).await {
                     sent.ok()?;
                     continue;
                 }
                 let room = sender.reserve().await.ok()?;
                 let _ = self.look_at_everything(false).await;
-                self.unsent.clear();
+                self.take_news();
                 self.revision = told;
                 room.send(self.snapshot());
                 break;
@@ -186,10 +187,26 @@ impl Subscriber {
         if invalid_changed {
             self.invalid.remove(name);
             self.invalid.extend(invalid.map(|invalid| (name.into(), invalid)));
+            self.invalid_is_news = true;
+        }
+    }
+
+    /// What the last looks found. The invalid files go as one list, however many changed.
+    fn take_news(&mut self) -> Vec<RegistryEvent> {
+        if std::mem::take(&mut self.invalid_is_news) {
             let (revision, invalid) =
                 (self.next_revision(), self.invalid.values().cloned().collect());
             self.unsent.push(RegistryEvent::Invalid { revision, invalid });
         }
+        std::mem::take(&mut self.unsent)
+    }
+
+    fn take_second_looks(&mut self) -> Result<()> {
+        let now = Instant::now();
+        while let Some((_, name)) = self.doubts.pop_front_if(|(due, _)| *due <= now) {
+            self.look(&name, true)?;
+        }
+        Ok(())
     }
 
     /// Lays the known outcome over `tool`, and sees to it that it is probed until it answers.
