@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 pub use lines::{Following, Wire};
 pub use processes::{is_alive, kill_hard};
-pub use world::{Outcome, World, program, write};
+#[cfg(unix)]
+pub use world::write_script;
+pub use world::{Outcome, World, copy_program, kitd_of_version, program, write};
 
 /// Far longer than anything takes, so that only a real hang reaches it.
 pub const PATIENCE: Duration = Duration::from_secs(60);

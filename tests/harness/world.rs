@@ -30,6 +30,48 @@ pub fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
     fs::write(path, contents).unwrap();
 }
 
+/// Puts a copy of a built program at `to`, in place of what is there, as an installer would.
+pub fn copy_program(name: &str, to: &Path) {
+    place_program(&fs::read(program(name)).unwrap(), to);
+}
+
+/// Puts at `to` a `kitd` that believes itself to be `version`, written as long as the real one.
+pub fn kitd_of_version(version: &str, to: &Path) {
+    let [real, wanted] = [kit_protocol::VERSION, version].map(|version| format!("kitd {version}"));
+    let mut bytes = fs::read(program("kitd")).unwrap();
+    let places: Vec<_> = memchr::memmem::find_iter(&bytes, &real).collect();
+    assert!(!places.is_empty());
+    for at in places {
+        bytes[at..at + real.len()].copy_from_slice(wanted.as_bytes());
+    }
+    place_program(&bytes, to);
+}
+
+fn place_program(bytes: &[u8], to: &Path) {
+    let draft = to.with_extension("new");
+    write(&draft, bytes);
+    #[cfg(unix)]
+    {
+        // A child that another thread forks meanwhile would hold a file that this process wrote
+        // open, and it could not be run. So another process writes the one that is kept.
+        let mut install = Command::new("install");
+        assert!(install.args(["-m", "755"]).arg(&draft).arg(to).status().unwrap().success());
+        fs::remove_file(draft).unwrap();
+    }
+    #[cfg(windows)]
+    {
+        // A running program can be moved aside, but not replaced.
+        let _ = fs::rename(to, to.with_extension(format!("old{}", fastrand::u32(..))));
+        fs::rename(draft, to).unwrap();
+    }
+}
+
+/// Writes a shell script that can be run.
+#[cfg(unix)]
+pub fn write_script(path: impl AsRef<Path>, text: &str) {
+    place_program(text.as_bytes(), path.as_ref());
+}
+
 /// Stops its daemon and deletes its files when dropped.
 pub struct World {
     /// All that programs started here get. `PATH` is `bin` under the root, then the system's.
