@@ -33,8 +33,8 @@ struct Arguments {
     /// Exit when idle, or at once if one is running
     #[arg(long, group = "mode")]
     on_demand: bool,
-    /// Stop the one that is running, if any, and serve in its place
-    #[arg(long, group = "mode")]
+    /// Stop the one that is running, if any, and serve in its place until stopped
+    #[arg(long, conflicts_with_all = ["stdio", "on_demand"])]
     take_over: bool,
     /// kit's state folder [default: from the environment]
     #[arg(long, value_name = "DIR", requires = "registry_dir")]
@@ -68,7 +68,7 @@ fn run(arguments: Arguments) -> Result<()> {
     };
     let mode = match (arguments.stdio, arguments.detach || arguments.on_demand) {
         (true, _) => Mode::Stdio,
-        (_, true) => Mode::OnDemand,
+        (_, true) if !arguments.take_over => Mode::OnDemand,
         _ => Mode::Foreground,
     };
     // A working folder cannot be unmounted, nor on Windows deleted.

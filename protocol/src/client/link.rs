@@ -95,7 +95,7 @@ impl Link {
         let refused = |cause: &dyn std::fmt::Display| {
             unavailable(format!("cannot connect to {}: {cause}", socket.display()))
         };
-        match os::socket_name(socket).and_then(Stream::connect) {
+        match os::connect(socket) {
             Ok(stream) if stream.peer_creds().is_ok_and(|peer| os::is_same_user(&peer)) => {
                 Ok(Some(Self::new(Channel::Socket(stream))))
             }

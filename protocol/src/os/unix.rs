@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use interprocess::local_socket::{PeerCreds, Stream};
+use interprocess::local_socket::{PeerCreds, Stream, prelude::*};
 
 use crate::{Context, paths::path_hash};
 
@@ -22,6 +22,10 @@ pub(crate) fn default_socket(instance_dir: &Path) -> PathBuf {
 
 pub(crate) fn custom_socket(ctx: &Context, socket: &str) -> PathBuf {
     ctx.absolute(socket)
+}
+
+pub fn connect(socket: &Path) -> io::Result<Stream> {
+    super::socket_name(socket).and_then(Stream::connect)
 }
 
 pub fn user_id() -> u32 {
