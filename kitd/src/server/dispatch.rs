@@ -172,6 +172,11 @@ impl Dispatcher {
                 });
             }
             MethodCallback::Unsubscription(call) => {
+                // jsonrpsee reads the subscription's id by position only.
+                let named =
+                    params.parse::<serde_json::Value>().ok().filter(|params| params.is_object());
+                let listed = named.map(|named| format!("[{}]", named["subscription"]));
+                let params = Params::new(listed.as_deref().or(params.as_str()));
                 let (connection, extensions) = (self.connection, Extensions::new);
                 return now(&|| {
                     call(id.clone(), params.clone(), connection, RESPONSE_BYTES, extensions())
@@ -194,10 +199,10 @@ impl Dispatcher {
                 })?;
                 let (conn_id, id_provider) = (self.connection, &*self.routes);
                 let state = SubscriptionState { conn_id, id_provider, subscription_permit };
-                let response = call(id, params, self.sink.clone(), state, with_session());
+                let response = call(id.clone(), params, self.sink.clone(), state, with_session());
                 // Accepting or rejecting has sent the answer, ahead of the first item.
                 let unsent = |response: MethodResponse| {
-                    (!response.is_subscription()).then(|| response.into_json())
+                    (!response.is_subscription()).then(|| failure(id, panicked()))
                 };
                 return Ok(Reply::Later(response.map(unsent).boxed()));
             }
