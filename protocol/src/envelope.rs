@@ -63,3 +63,36 @@ impl<'a> Received<'a> {
         stdout.lines().rev().find_map(Self::parse)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_valid_line_wins_among_any_noise() {
+        let head = r#""schemaVersion":3,"command":"ls","generatedAt":"t""#;
+        let valid = [
+            format!(r#"{{{head},"ok":true}}"#),
+            format!(r#"{{{head},"ok":false,"error":{{"code":"X","message":"m"}},"data":1}}"#),
+        ];
+        let noise = ["", "{", "text", "[3,true]", r#"{"ok":true}"#].map(String::from);
+        let noise =
+            [&noise[..], &[format!(r#"{{{head},"ok":false}}"#), format!(r#"{{{head},"ok":1}}"#)]]
+                .concat();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1_000 {
+            let (mut stdout, mut expect) = (String::new(), None);
+            for _ in 0..random.usize(..6) {
+                let is_valid = random.bool();
+                let line = random.choice(if is_valid { &valid[..] } else { &noise[..] }).unwrap();
+                expect = is_valid.then_some(line.as_str()).or(expect);
+                stdout += &format!(
+                    "{}{line}{}",
+                    " ".repeat(random.usize(..2)),
+                    ["\n", "\r\n"][random.usize(..2)]
+                );
+            }
+            assert_eq!(Received::find(&stdout).map(|envelope| envelope.json), expect, "{stdout}");
+        }
+    }
+}

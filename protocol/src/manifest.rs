@@ -208,3 +208,74 @@ impl JsonSchema for Manifest {
         ManifestFields::json_schema(generator)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn sample() -> Value {
+        json!({
+            "manifestVersion": 1, "name": "a-1", "version": "1.2.3-rc", "bin": ["x"], "envelope": 1,
+            "capabilities": ["time.events"], "emits": [], "mcp": { "stdio": ["a"], "http": "h" },
+            "subscribes": [{ "tool": "t", "events": ["e"], "command": ["c"], "filter": { "k": [] } }],
+            "description": 7, "own": { "kept": null },
+        })
+    }
+
+    #[test]
+    fn each_broken_rule_names_its_field() {
+        let check = |pointer: &str, value: Value, field: &str| {
+            let mut json = sample();
+            *json.pointer_mut(pointer).unwrap() = value;
+            let problems = Manifest::from_json(json).unwrap_err();
+            assert!(problems.len() == 1 && problems[0].starts_with(field), "{problems:?}");
+        };
+        check("/manifestVersion", json!(2), "manifestVersion must be 1");
+        for name in ["", "1a", "A", "a_b", "../a", &"a".repeat(41)] {
+            check("/name", json!(name), "name ");
+        }
+        for version in [json!("v1.0.0"), json!("1.0"), json!(" 1.0.0"), json!(1)] {
+            check("/version", version, "version ");
+        }
+        check("/bin", json!([]), "bin ");
+        check("/envelope", json!("1"), "envelope ");
+        check("/capabilities", json!([1]), "capabilities ");
+        check("/emits", Value::Null, "emits ");
+        check("/subscribes/0/events", json!([]), "subscribes[0].events ");
+        check("/subscribes/0/filter/k", json!("v"), "subscribes[0].filter ");
+        check("/mcp/http", json!([]), "mcp.http ");
+        assert_eq!(Manifest::from_json(json!({})).unwrap_err().len(), 8);
+    }
+
+    #[test]
+    fn whatever_passes_the_rules_is_read_and_written_back_unchanged() {
+        fn pointers(json: &Value, at: String, found: &mut Vec<String>) {
+            for (key, inner) in json.as_object().into_iter().flatten() {
+                pointers(inner, format!("{at}/{key}"), found);
+            }
+            json.get(0).into_iter().for_each(|inner| pointers(inner, format!("{at}/0"), found));
+            found.push(at);
+        }
+        let mut places = Vec::new();
+        pointers(&sample(), String::new(), &mut places);
+        let values =
+            json!([null, true, 1, 1.0, -2.5, "", "é", [], ["a"], [[]], {}, { "k": ["v"] }]);
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3_000 {
+            let mut json = sample();
+            for _ in 0..random.usize(..3) {
+                if let Some(place) = json.pointer_mut(random.choice(&places).unwrap()) {
+                    *place = random.choice(values.as_array().unwrap()).unwrap().clone();
+                }
+            }
+            match Manifest::from_json(json.clone()) {
+                Ok(manifest) => {
+                    assert_eq!(serde_json::to_string(&manifest).unwrap(), json.to_string())
+                }
+                Err(found) => assert!(!found.is_empty() && found == problems(&json), "{json}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+use std::io::Write;
+
+use kit_protocol::{ErrorCode, limits, registry::Validate};
+use kit_tests::World;
+use serde_json::json;
+
+fn padded_request(length: usize) -> Vec<u8> {
+    let mut line = br#"{"jsonrpc":"2.0","id":1,"method":"daemon.hello"}"#.to_vec();
+    line.splice(1..1, std::iter::repeat_n(b' ', length - line.len()));
+    line
+}
+
+#[test]
+fn a_line_just_over_the_limit_costs_only_that_request() {
+    let world = World::new();
+    let mut wire = world.wire();
+    wire.send_line(padded_request(limits::REQUEST_BYTES + 1));
+    assert_eq!(
+        wire.message()["error"]["data"]["message"],
+        "the request is over the limit of 16 MiB"
+    );
+    wire.send_line(padded_request(limits::REQUEST_BYTES));
+    assert_eq!(wire.message()["result"]["protocol"], 1);
+
+    let oversized = Validate { manifest: "x".repeat(limits::REQUEST_BYTES).into() };
+    assert_eq!(world.client().call(&oversized).unwrap_err().code, ErrorCode::LIMIT_EXCEEDED);
+}
+
+#[test]
+fn a_batch_just_over_the_limit_is_refused() {
+    let world = World::new();
+    let mut wire = world.wire();
+    let batch = |size| {
+        json!(vec![json!({ "jsonrpc": "2.0", "id": 1, "method": "daemon.hello" }); size])
+            .to_string()
+    };
+    wire.send_line(batch(limits::BATCH_REQUESTS + 1));
+    assert_eq!(wire.message()["error"]["data"]["code"], "LIMIT_EXCEEDED");
+    wire.send_line(batch(limits::BATCH_REQUESTS));
+    assert_eq!(wire.message().as_array().unwrap().len(), limits::BATCH_REQUESTS);
+}
+
+#[test]
+fn deep_nesting_costs_only_that_request() {
+    let world = World::new();
+    let mut wire = world.wire();
+    let deep = "[".repeat(200_000) + &"]".repeat(200_000);
+    let request = |method| {
+        format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{"manifest":{deep}}}}}"#)
+    };
+    for line in
+        [request("registry.validate"), request("registry.find"), deep.clone(), "[".repeat(200_000)]
+    {
+        wire.send_line(line);
+        assert!(wire.line().contains("\"error\""));
+    }
+    assert_eq!(wire.call("registry.list", json!({}))["tools"], json!([]));
+}
+
+#[test]
+fn a_client_that_never_reads_holds_up_nobody() {
+    let world = World::new();
+    let mut manifest = world.manifest("big");
+    manifest["description"] = "x".repeat(20_000).into();
+    world.put(&manifest);
+    let mut deaf = world.wire();
+    let request = b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"registry.find\",\"params\":{\"name\":\"big\"}}\n";
+    // Its answers come to 10 MB, far more than the socket holds.
+    deaf.0.get_mut().write_all(&request.repeat(if cfg!(windows) { 200 } else { 500 })).unwrap();
+    let mut other = world.wire();
+    for _ in 0..100 {
+        assert_eq!(
+            other.call("registry.find", json!({ "name": "big" }))["manifest"]["name"],
+            "big"
+        );
+    }
+    assert_eq!(deaf.message()["result"]["manifest"]["name"], "big");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_connection_after_the_limit_is_told_so_and_kitctl_works_on() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
+    let world = World::new();
+    let mut wires = vec![world.wire()];
+    kit_tests::eventually("one connection", || {
+        wires[0].call("daemon.status", json!({}))["connections"] == 1
+    });
+    let socket = world.paths().socket;
+    wires.extend((1..limits::CONNECTIONS).map(|_| kit_tests::Wire::connect(&socket)));
+    assert_eq!(
+        wires.last_mut().unwrap().call("daemon.status", json!({}))["connections"],
+        limits::CONNECTIONS
+    );
+    let refusal = kit_tests::Wire::connect(&socket).message();
+    assert_eq!(refusal["error"]["message"], "kitd is at its limit of 1024 connections");
+    assert_eq!(world.data(&["ls"])["tools"], json!([]));
+    drop(wires);
+    kit_tests::eventually("room", || world.daemon_pid().is_some());
+}

@@ -1,0 +1,131 @@
+use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
+
+use kit_tests::{Outcome, World, eventually, is_alive, program};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::{finish_slow_call, start_slow_call};
+
+fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+#[test]
+fn the_starter_s_pipes_are_not_held_open() {
+    let world = World::new();
+    let mut shell = world.command("/bin/sh");
+    shell.args(["-c", r#""$0" ls --json 7>&1 2>&1 | cat"#]).arg(program("kitctl"));
+    let shell = kit_tests::Following::start(&mut shell);
+    assert!(shell.line().unwrap().contains("\"ok\":true"));
+    assert_eq!(shell.line(), None);
+    assert!(world.daemon_pid().is_some());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_daemon_keeps_nothing_of_its_starter() {
+    let mut world = World::new();
+    world.set("CLAUDECODE", "1").set("KIT_LOG", "info");
+    let pid = world.data(&["daemon", "start"])["pid"].clone();
+    assert_eq!(fs::read_to_string(format!("/proc/{pid}/environ")).unwrap(), "KIT_LOG=info\0");
+    assert_eq!(fs::read_link(format!("/proc/{pid}/cwd")).unwrap().to_str(), Some("/"));
+}
+
+#[test]
+fn a_home_of_200_characters_works_from_a_private_folder() {
+    for home in ["home".into(), "é ".repeat(100)] {
+        let world = World::with_home(&home.replace("é é é é é ", "é é é é é/"));
+        let socket = world.client().start_daemon().unwrap().socket;
+        assert_eq!(world.data(&["call", "daemon.status"])["mode"], "onDemand");
+        let mode =
+            |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+        assert_eq!((mode(socket.parent().unwrap()), mode(&socket)), (0o700, 0o600));
+    }
+}
+
+#[test]
+fn kit_socket_moves_the_socket_and_never_replaces_a_file() {
+    let mut world = World::new();
+    let socket = world.root.join("own.sock");
+    world.set("KIT_SOCKET", &socket);
+    kit_tests::write(&socket, "precious");
+    assert_eq!(world.data(&["call", "daemon.status"])["mode"], "stdio");
+    assert_eq!(fs::read_to_string(&socket).unwrap(), "precious");
+    fs::remove_file(&socket).unwrap();
+    assert_eq!(world.data(&["daemon", "start"])["socket"], json!(socket));
+}
+
+#[test]
+fn a_daemon_that_is_slow_to_answer_is_not_replaced() {
+    let world = World::new();
+    let pid = world.client().start_daemon().unwrap().pid;
+    signal(pid, Signal::STOP);
+    let waiting =
+        world.kitctl_command(&["--json", "call", "daemon.status"]).stdout(Stdio::piped()).spawn();
+    let rival = Outcome::of(world.command(program("kitd")).arg("--detach"));
+    signal(pid, Signal::CONT);
+    assert_eq!(rival.status, 0);
+    assert_eq!(Outcome::from(waiting.unwrap().wait_with_output().unwrap()).data()["pid"], pid);
+}
+
+#[test]
+fn a_swept_socket_is_made_again_and_a_deleted_folder_ends_the_daemon() {
+    let world = World::new();
+    let daemon = world.client().start_daemon().unwrap();
+    for _ in 0..2 {
+        fs::remove_file(&daemon.socket).unwrap();
+        assert_eq!(world.data(&["call", "daemon.status"])["pid"], daemon.pid);
+    }
+    eventually("the folder to go", || fs::remove_dir_all(world.paths().state_dir).is_ok());
+    eventually("the daemon to exit", || !is_alive(daemon.pid));
+    assert!(!world.paths().state_dir.exists());
+}
+
+#[test]
+fn sigterm_drains_and_a_second_cuts_the_work_short() {
+    for signals in [1, 2] {
+        let world = World::new();
+        let mut slow = start_slow_call(&world);
+        let pid = world.daemon_pid().unwrap();
+        signal(pid, Signal::TERM);
+        eventually("the socket to go", || !world.paths().socket.exists());
+        if signals == 1 {
+            finish_slow_call(&world, &mut slow);
+        } else {
+            signal(pid, Signal::TERM);
+            assert_eq!(slow.message()["error"]["data"]["code"], "CANCELLED");
+        }
+        eventually("the daemon to exit", || !is_alive(pid));
+    }
+}
+
+/// As Codex's sandbox does it: `connect` fails with EPERM.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_denied_socket_leads_to_stdio_and_starts_no_daemon() {
+    use std::os::unix::process::CommandExt;
+
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, sock_filter, sock_fprog};
+    let step = |code: u32, k, jf| sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, libc::SYS_connect as u32, 1),
+        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::EPERM as u32, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let world = World::new();
+    let mut sandboxed = world.kitctl_command(&["--json", "call", "daemon.status"]);
+    // SAFETY: the closure only makes system calls, on memory that it owns.
+    unsafe {
+        sandboxed.pre_exec(move || {
+            let program = sock_fprog { len: 4, filter: filter.as_mut_ptr() };
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program);
+            Ok(())
+        })
+    };
+    assert_eq!(Outcome::of(&mut sandboxed).data()["mode"], "stdio");
+    assert!(!world.paths().lock_file().exists());
+    world.data(&["daemon", "start"]);
+    assert_eq!(Outcome::of(&mut sandboxed).data()["mode"], "stdio");
+}
