@@ -1,3 +1,0 @@
-use crate::measure::Report;
-
-pub fn run(_report: &mut Report) {}
