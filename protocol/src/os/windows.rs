@@ -6,14 +6,16 @@ use std::{
     },
     path::{Path, PathBuf},
     ptr::null_mut,
+    time::Duration,
 };
 
 use interprocess::{
+    ConnectWaitMode,
     local_socket::{PeerCreds, Stream},
-    os::windows::named_pipe::{pipe_mode::Bytes, tokio::DuplexPipeStream},
+    os::windows::named_pipe::{self, pipe_mode::Bytes, tokio::DuplexPipeStream},
 };
 use windows_sys::Win32::{
-    Foundation::LocalFree,
+    Foundation::{ERROR_HANDLES_CLOSED, LocalFree},
     Security::{
         Authorization::ConvertSidToStringSidW, GetTokenInformation, TOKEN_QUERY, TOKEN_USER,
         TokenUser,
@@ -27,6 +29,9 @@ use crate::{Context, paths::path_hash};
 
 const PIPES: &str = r"\\.\pipe\";
 
+/// How long a daemon may take to offer its next pipe instance after handing one out.
+const NEXT_INSTANCE: Duration = Duration::from_secs(1);
+
 pub(crate) fn default_socket(instance_dir: &Path) -> PathBuf {
     format!("{PIPES}kit-{}", path_hash(instance_dir)).into()
 }
@@ -36,6 +41,23 @@ pub(crate) fn custom_socket(_ctx: &Context, socket: &str) -> PathBuf {
         return socket.into();
     }
     default_socket(Path::new(socket))
+}
+
+/// A pipe's name lasts as long as any connection to it, so a daemon that is only finishing its
+/// work looks busy rather than gone. That is reported as a refusal, like a stale Unix socket.
+pub fn connect(socket: &Path) -> io::Result<Stream> {
+    let wait = ConnectWaitMode::Timeout(NEXT_INSTANCE);
+    match named_pipe::DuplexPipeStream::connect_by_path_with_wait_mode(socket.as_os_str(), wait) {
+        Ok(pipe) => Ok(Stream::NamedPipe(pipe.into())),
+        Err(cause) if nobody_came(&cause) => Err(io::ErrorKind::ConnectionRefused.into()),
+        Err(cause) => Err(cause),
+    }
+}
+
+/// The wait for an instance ran out, or the pipe went away during it.
+fn nobody_came(cause: &io::Error) -> bool {
+    cause.kind() == io::ErrorKind::TimedOut
+        || cause.raw_os_error() == Some(ERROR_HANDLES_CLOSED as i32)
 }
 
 /// The SID of the user that a process runs as, in its text form.

@@ -10,6 +10,9 @@ use kit_protocol::{Env, env_var};
 /// `cmd.exe` reads no longer command line, in UTF-16 units.
 pub const COMMAND_LINE_LIMIT: usize = 8_191;
 
+/// What the interpreter's own path and switches take of that.
+const INTERPRETER_ROOM: usize = 64;
+
 pub fn is_batch_file(program: &Path) -> bool {
     let is = |extension| program.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
     is("cmd") || is("bat")
@@ -36,7 +39,7 @@ pub fn arguments(program: &str, args: &[String]) -> io::Result<[String; 4]> {
         line.push_str(&escape(&quote_for_c_runtime(arg), "^^^"));
     }
     line.push('"');
-    if line.encode_utf16().count() > COMMAND_LINE_LIMIT {
+    if line.encode_utf16().count() + INTERPRETER_ROOM > COMMAND_LINE_LIMIT {
         let message = format!("the command line is over cmd.exe's {COMMAND_LINE_LIMIT} characters");
         return Err(io::Error::new(ErrorKind::ArgumentListTooLong, message));
     }
@@ -66,4 +69,68 @@ fn escape(text: &str, carets: &str) -> String {
         escaped.push(character);
     }
     escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One pass of `cmd.exe` over a line, which must meet nothing that it would act on.
+    fn unescape(line: &str) -> String {
+        let (mut plain, mut characters) = (String::new(), line.chars());
+        while let Some(character) = characters.next() {
+            assert!(!"\"%!&|<>()".contains(character), "{character} is live in {line}");
+            plain.push(if character == '^' { characters.next().unwrap() } else { character });
+        }
+        plain
+    }
+
+    /// The C runtime's documented way of splitting a command line.
+    fn split(line: &str) -> Vec<String> {
+        let (mut args, mut backslashes, mut quoted) = (Vec::new(), 0, false);
+        let mut current: Option<String> = None;
+        for character in line.chars().chain([' ']) {
+            if character == '\\' {
+                backslashes += 1;
+                continue;
+            }
+            let count = std::mem::take(&mut backslashes);
+            if count > 0 || character != ' ' || quoted {
+                let kept = if character == '"' { count / 2 } else { count };
+                current.get_or_insert_default().push_str(&"\\".repeat(kept));
+            }
+            match character {
+                '"' if count % 2 == 0 => quoted = !quoted,
+                ' ' if !quoted => args.extend(current.take()),
+                _ => current.get_or_insert_default().push(character),
+            }
+        }
+        args
+    }
+
+    #[test]
+    fn any_arguments_survive_both_passes() {
+        let mut random = fastrand::Rng::with_seed(8);
+        let alphabet: Vec<char> = "ab \t\\\\\"\"^%!&|<>()[]`;,=*?'é😀".chars().collect();
+        for _ in 0..2_000 {
+            let mut word = |_| {
+                let length = random.usize(..8);
+                (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+            };
+            let args: Vec<String> = (0..3).map(&mut word).collect();
+            let [.., line] = arguments(r"C:\R&D (x86)\a.cmd", &args).unwrap();
+            let line = unescape(line.strip_prefix('"').unwrap().strip_suffix('"').unwrap());
+            let rest = line.strip_prefix(r"C:\R&D (x86)\a.cmd ").unwrap();
+            assert_eq!(split(&unescape(rest)), args, "{line}");
+        }
+    }
+
+    #[test]
+    fn what_cmd_cannot_carry_is_refused() {
+        let refusal = |arg: &str| arguments("a.cmd", &[arg.into()]).err().map(|error| error.kind());
+        assert_eq!(refusal("a\nb"), Some(ErrorKind::InvalidInput));
+        assert_eq!(refusal("a\rb"), Some(ErrorKind::InvalidInput));
+        assert_eq!(refusal(&"x".repeat(8_000)), None);
+        assert_eq!(refusal(&"x".repeat(8_170)), Some(ErrorKind::ArgumentListTooLong));
+    }
 }

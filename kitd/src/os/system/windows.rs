@@ -13,16 +13,23 @@ use std::{
 
 use interprocess::{
     local_socket::{
-        ListenerOptions, PeerCreds,
+        PeerCreds,
         tokio::{Listener, Stream},
     },
-    os::windows::{local_socket::ListenerOptionsExt, security_descriptor::SecurityDescriptor},
+    os::windows::{
+        named_pipe::{PipeListenerOptions, tokio::PipeListener},
+        security_descriptor::{AsSecurityDescriptorExt, SecurityDescriptor},
+    },
 };
 use kit_protocol::{client::Link, os, paths::DaemonPaths};
-use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+use tokio::{
+    net::windows::named_pipe::ServerOptions,
+    signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c},
+};
 use widestring::U16CString;
 use windows_sys::Win32::{
     Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0},
+    Security::SECURITY_ATTRIBUTES,
     System::Threading::{
         CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CreateProcessW, DETACHED_PROCESS,
         PROCESS_INFORMATION, STARTUPINFOW, WaitForSingleObject,
@@ -30,6 +37,8 @@ use windows_sys::Win32::{
 };
 
 use crate::os::process::cmd::quote_for_c_runtime;
+
+const PIPE_BUFFER_BYTES: u32 = 64 << 10;
 
 pub fn never_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
     options
@@ -52,12 +61,33 @@ pub fn change_time(metadata: &Metadata) -> Option<SystemTime> {
     metadata.modified().ok()
 }
 
-/// Listens on a pipe that admits only this user.
+/// Listens on a pipe that admits only this user. Only the holder of the lock may call this.
+///
+/// It does not insist on the pipe's first instance, since a replaced daemon keeps the name alive
+/// while it finishes its work. Should another user have made the pipe, both ends still check who
+/// the other is.
 pub fn listen(paths: &DaemonPaths) -> io::Result<Listener> {
     let user = os::user_of_process(std::process::id())?;
     let owner_only = U16CString::from_str_truncate(format!("O:{user}D:P(A;;GA;;;{user})"));
-    let options = ListenerOptions::new().name(os::socket_name(&paths.socket)?);
-    options.security_descriptor(SecurityDescriptor::deserialize(&owner_only)?).create_tokio()
+    let owner_only = SecurityDescriptor::deserialize(&owner_only)?;
+    let mut attributes = SECURITY_ATTRIBUTES {
+        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
+        ..Default::default()
+    };
+    owner_only.write_to_security_attributes(&mut attributes);
+    // SAFETY: the attributes, and the descriptor that they point to, outlive the call.
+    let first = unsafe {
+        ServerOptions::new()
+            .in_buffer_size(PIPE_BUFFER_BYTES)
+            .out_buffer_size(PIPE_BUFFER_BYTES)
+            .create_with_security_attributes_raw(&paths.socket, (&raw mut attributes).cast())?
+    };
+    let later = PipeListenerOptions::new()
+        .path(paths.socket.as_os_str())
+        .input_buffer_size_hint(PIPE_BUFFER_BYTES)
+        .output_buffer_size_hint(PIPE_BUFFER_BYTES)
+        .security_descriptor(Some(owner_only));
+    Ok(Listener::NamedPipe(PipeListener::from_tokio_and_options(first, later.to_owned()?).into()))
 }
 
 /// A pipe is no file, so nothing can sweep it away or take its name.
@@ -134,7 +164,9 @@ pub fn detach(paths: &DaemonPaths) -> io::Result<Starter> {
 /// open for as long as the daemon lives.
 fn spawn_without_handles(paths: &DaemonPaths) -> io::Result<OwnedHandle> {
     let program = std::env::current_exe()?;
-    let words = [program.as_os_str(), "--on-demand".as_ref()].into_iter().chain(paths.kitd_args());
+    let takes_over = std::env::args_os().any(|arg| arg == "--take-over");
+    let mode = if takes_over { "--take-over" } else { "--on-demand" };
+    let words = [program.as_os_str(), mode.as_ref()].into_iter().chain(paths.kitd_args());
     let words: Vec<_> = words.map(|word| quote_for_c_runtime(&word.to_string_lossy())).collect();
     let mut line = U16CString::from_str_truncate(words.join(" ")).into_vec_with_nul();
     let startup = STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, ..Default::default() };
