@@ -1,0 +1,121 @@
+//! What stands in for a secret, and how labels already in a text are left alone.
+
+use std::{borrow::Cow, fmt, ops::Range};
+
+use super::{Span, families};
+
+/// What the rules see in place of each byte of a label.
+pub const MASK: u8 = 0x1a;
+const LONGEST: usize = 64;
+
+/// In order of precedence where spans overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Label {
+    Private,
+    PrivateKey,
+    Family(&'static str),
+    Password,
+    Secret,
+    Pattern,
+    Entropy,
+}
+
+impl Label {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Private => "private",
+            Self::PrivateKey => "private key",
+            Self::Family(name) => name,
+            Self::Password => "password",
+            Self::Secret => "secret",
+            Self::Pattern => "user pattern",
+            Self::Entropy => "high entropy",
+        }
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Private => write!(f, "[{}]", self.name()),
+            _ => write!(f, "[redacted: {}]", self.name()),
+        }
+    }
+}
+
+/// Strict, since nothing inside a label is ever redacted.
+fn is_label(inside: &str) -> bool {
+    if let Some(name) = inside.strip_prefix("redacted: ") {
+        let general =
+            [Label::PrivateKey, Label::Password, Label::Secret, Label::Pattern, Label::Entropy];
+        return general
+            .into_iter()
+            .map(Label::name)
+            .chain(families::names())
+            .any(|known| known == name);
+    }
+    // chaski's labels vary with its version, so any few short words pass.
+    if let Some(name) = inside.strip_prefix("redactado: ") {
+        let is_word =
+            |word: &str| word.chars().count() < 16 && word.chars().all(char::is_alphabetic);
+        return name.split([' ', '-', '/', '.', '(', ')']).all(is_word);
+    }
+    matches!(inside, "private" | "redacted" | "email" | "privado" | "redactado" | "correo")
+}
+
+/// The text with its labels blanked out, and where they are.
+pub fn mask(text: &str) -> (Cow<'_, str>, Vec<Range<usize>>) {
+    let bytes = text.as_bytes();
+    let label_at = |start: usize| {
+        let close = start + memchr::memchr(b']', &bytes[start..bytes.len().min(start + LONGEST)])?;
+        is_label(&text[start + 1..close]).then_some(start..close + 1)
+    };
+    let labels: Vec<_> = memchr::memchr_iter(b'[', bytes).filter_map(label_at).collect();
+    if labels.is_empty() {
+        return (text.into(), labels);
+    }
+    let mut masked = String::with_capacity(text.len());
+    for label in &labels {
+        masked.push_str(&text[masked.len()..label.start]);
+        masked.extend(std::iter::repeat_n(char::from(MASK), label.len()));
+    }
+    masked.push_str(&text[masked.len()..]);
+    (masked.into(), labels)
+}
+
+/// The parts of sorted spans that lie outside `labels`, less any mere punctuation beside a label.
+pub fn around(labels: &[Range<usize>], spans: &[Span], text: &str) -> Vec<Span> {
+    let mut parts: Vec<Span> = Vec::new();
+    for span in spans {
+        let done = parts.last().map_or(0, |part| part.range.end);
+        let whole = text.floor_char_boundary(span.range.start).max(done)
+            ..text.ceil_char_boundary(span.range.end);
+        let mut keep = |range: Range<usize>| {
+            if !range.is_empty()
+                && (range == whole || text[range.clone()].contains(char::is_alphanumeric))
+            {
+                parts.push(Span { range, label: span.label });
+            }
+        };
+        let mut start = whole.start;
+        let first = labels.partition_point(|label| label.end <= start);
+        for label in labels[first..].iter().take_while(|label| label.start < whole.end) {
+            keep(start..label.start);
+            start = label.end;
+        }
+        keep(start..whole.end);
+    }
+    parts
+}
+
+/// Replaces sorted spans with their labels.
+pub fn insert(text: &str, spans: &[Span]) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut done = 0;
+    for span in spans {
+        out.push_str(&text[done..span.range.start]);
+        out.push_str(&span.label.to_string());
+        done = span.range.end;
+    }
+    out + &text[done..]
+}
