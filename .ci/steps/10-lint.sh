@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+source .ci/lib.sh
+need_debian shellcheck
+
+cargo fmt --all --check
+lint=(clippy --locked --workspace --all-targets --all-features -- -D warnings)
+cargo "${lint[@]}"
+.ci/cross windows "${lint[@]}"
+.ci/cross macos "${lint[@]}"
+
+git grep -lzE '^(#!/.*\b(ba)?sh$|# shellcheck shell=)' -- ':!*.md' ':!*.rs' ':!*.mjs' |
+  xargs -0 shellcheck --external-sources
+
+need_conda ruff
+git ls-files -z '*.py' | xargs -0 "$cache/ruff/bin/ruff" check --no-cache
