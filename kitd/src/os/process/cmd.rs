@@ -32,11 +32,12 @@ pub fn arguments(program: &str, args: &[String]) -> io::Result<[String; 4]> {
         let message = "an argument with a line break cannot be passed to a .cmd or .bat file";
         return Err(io::Error::new(ErrorKind::InvalidInput, message));
     }
-    let mut line = format!("\"{}", escape(program, "^"));
+    // Quotes protect all of a path but `%`, which is escaped outside them.
+    let mut line = format!("\"\"{}\"", program.replace('%', "\"^%\""));
     for arg in args {
         line.push(' ');
         // Parsed twice: by `cmd /c`, and again where the file expands `%*`.
-        line.push_str(&escape(&quote_for_c_runtime(arg), "^^^"));
+        line.push_str(&escape(&quote_for_c_runtime(arg)));
     }
     line.push('"');
     if line.encode_utf16().count() + INTERPRETER_ROOM > COMMAND_LINE_LIMIT {
@@ -60,11 +61,13 @@ pub fn quote_for_c_runtime(arg: &str) -> String {
     quoted + "\""
 }
 
-fn escape(text: &str, carets: &str) -> String {
-    let mut escaped = String::new();
+fn escape(text: &str) -> String {
+    let (mut escaped, mut after_percent) = (String::new(), false);
     for character in text.chars() {
-        if " ()[]%!^\"`<>&|;,*?".contains(character) {
-            escaped.push_str(carets);
+        after_percent |= character == '%';
+        // Carets only spoil a variable's name, and in `%NAME:a=b%` the name ends at the colon.
+        if " ()[]%!^\"`<>&|;,*?".contains(character) || (after_percent && character == ':') {
+            escaped.push_str("^^^");
         }
         escaped.push(character);
     }
@@ -111,7 +114,7 @@ mod tests {
     #[test]
     fn any_arguments_survive_both_passes() {
         let mut random = fastrand::Rng::with_seed(8);
-        let alphabet: Vec<char> = "ab \t\\\\\"\"^%!&|<>()[]`;,=*?'é😀".chars().collect();
+        let alphabet: Vec<char> = "ab \t\\\\\"\"^%!&|<>()[]`;,=:*?'é😀".chars().collect();
         for _ in 0..2_000 {
             let mut word = |_| {
                 let length = random.usize(..8);
@@ -119,10 +122,19 @@ mod tests {
             };
             let args: Vec<String> = (0..3).map(&mut word).collect();
             let [.., line] = arguments(r"C:\R&D (x86)\a.cmd", &args).unwrap();
-            let line = unescape(line.strip_prefix('"').unwrap().strip_suffix('"').unwrap());
-            let rest = line.strip_prefix(r"C:\R&D (x86)\a.cmd ").unwrap();
-            assert_eq!(split(&unescape(rest)), args, "{line}");
+            let rest = line.strip_prefix(r#"""C:\R&D (x86)\a.cmd" "#).unwrap();
+            assert_eq!(
+                split(&unescape(&unescape(rest.strip_suffix('"').unwrap()))),
+                args,
+                "{line}"
+            );
         }
+    }
+
+    #[test]
+    fn no_variable_can_be_named() {
+        let [.., line] = arguments(r"C:\%OS%\a.cmd", &["C:%OS:a=b%".into()]).unwrap();
+        assert_eq!(line, r#"""C:\"^%"OS"^%"\a.cmd" ^^^"C:^^^%OS^^^:a=b^^^%^^^"""#);
     }
 
     #[test]
