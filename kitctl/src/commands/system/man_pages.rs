@@ -1,0 +1,25 @@
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use kit_protocol::{IoContext, Result};
+use serde_json::json;
+
+use crate::{
+    app::{App, Exit},
+    cli::Cli,
+};
+
+/// Write a man page for each command, for packagers
+#[derive(clap::Args)]
+pub struct ManPages {
+    folder: PathBuf,
+}
+
+impl ManPages {
+    pub fn run(self, app: &mut App) -> Result<Exit> {
+        std::fs::create_dir_all(&self.folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder))
+            .at("write man pages in", &self.folder)?;
+        app.done(&json!({ "folder": self.folder }), |_| String::new())
+    }
+}
