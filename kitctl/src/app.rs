@@ -5,6 +5,11 @@ use std::{
     process::ExitCode,
 };
 
+use anstream::{
+    AutoStream, ColorChoice,
+    adapter::strip_str,
+    stream::{AsLockedWrite, RawStream},
+};
 use kit_protocol::{
     Context, Error, ErrorCode, Method, Result, client::blocking::Client, envelope::Envelope,
 };
@@ -96,7 +101,7 @@ impl App {
 
 /// Writes lines to stdout, with their colours only on a terminal that wants them.
 pub fn write_text(text: &str) {
-    check_written(write_lines(anstream::stdout().lock(), text));
+    check_written(write_lines(std::io::stdout(), text));
 }
 
 /// Writes to stdout with nothing added or removed.
@@ -107,12 +112,18 @@ pub fn write_exactly(bytes: &[u8]) {
 
 /// Writes lines for a person to stderr.
 pub fn note(text: &str) {
-    let _ = write_lines(anstream::stderr().lock(), text);
+    let _ = write_lines(std::io::stderr(), text);
 }
 
-fn write_lines(mut stream: impl Write, text: &str) -> std::io::Result<()> {
+fn write_lines(mut stream: impl RawStream + AsLockedWrite, text: &str) -> std::io::Result<()> {
     let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    stream.write_all([text, end].concat().as_bytes()).and_then(|()| stream.flush())
+    let text = [text, end].concat();
+    // Left to strip the colours itself, the stream would make a write of each cell.
+    if AutoStream::choice(&stream) == ColorChoice::Never {
+        stream.write_all(strip_str(&text).to_string().as_bytes())
+    } else {
+        AutoStream::auto(stream).write_all(text.as_bytes())
+    }
 }
 
 fn check_written(written: std::io::Result<()>) {

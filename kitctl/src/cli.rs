@@ -3,47 +3,62 @@
 use std::ffi::OsString;
 
 use clap::{
-    CommandFactory, FromArgMatches, Parser,
+    Arg, ArgAction, CommandFactory, FromArgMatches,
     error::{ContextKind, ErrorKind},
 };
 use kit_protocol::{Error, ErrorCode, Result};
 
-use crate::{app::App, commands::Command};
+use crate::{
+    app::App,
+    commands::{self, Command},
+};
 
-/// Finds command-line tools, passes events between them, keeps their secrets and works with coding
-/// agents. The daemon behind it starts by itself.
-#[derive(Parser)]
-#[command(name = "kitctl", bin_name = "kitctl", version, disable_version_flag = true)]
-#[command(args_override_self = true)]
-pub struct Cli {
-    /// Print one line of JSON for each result or failure
-    #[arg(long, global = true)]
-    json: bool,
-    /// Print the version
-    #[arg(short = 'v', short_alias = 'V', long, action = clap::ArgAction::Version)]
-    version: (),
-    #[command(subcommand)]
-    command: Option<Command>,
+pub struct Cli;
+
+impl CommandFactory for Cli {
+    fn command() -> clap::Command {
+        command_for("")
+    }
+
+    fn command_for_update() -> clap::Command {
+        Self::command()
+    }
+}
+
+fn command_for(word: &str) -> clap::Command {
+    let json = Arg::new("json").long("json").global(true).action(ArgAction::SetTrue);
+    let version = Arg::new("version").short('v').short_alias('V').long("version");
+    let root = clap::Command::new("kitctl")
+        .bin_name("kitctl")
+        .version(kit_protocol::VERSION)
+        .disable_version_flag(true)
+        .args_override_self(true)
+        .arg(json.help("Print one line of JSON for each result or failure"))
+        .arg(version.action(ArgAction::Version).help("Print the version"));
+    commands::add_for(word, root).long_about(None).about(
+        "Finds command-line tools, passes events between them, keeps their secrets and works with \
+         coding agents. The daemon behind it starts by itself.",
+    )
 }
 
 /// Exits by itself after printing help or the version.
 pub fn parse(args: &[OsString]) -> (App, Result<Command>) {
-    let error = match Cli::command().try_get_matches_from(args) {
-        Ok(matches) => match Cli::from_arg_matches(&matches) {
-            Ok(Cli { json, command: Some(command), .. }) => {
-                let levels =
-                    std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
-                let name = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
-                return (App::new(name, json), Ok(command));
-            }
-            Ok(_) => {
+    let first = args.iter().skip(1).find(|arg| *arg != "--json").and_then(|arg| arg.to_str());
+    let parsed =
+        command_for(first.unwrap_or_default()).try_get_matches_from(args).and_then(|matches| {
+            let levels =
+                std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
+            let name = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
+            if name.is_empty() {
                 let _ = Cli::command().print_help();
                 std::process::exit(0);
             }
-            Err(error) => error,
-        },
-        Err(error) => error,
-    };
+            Ok((App::new(name, matches.get_flag("json")), Ok(Command::from_arg_matches(&matches)?)))
+        });
+    parsed.unwrap_or_else(|error| refuse(args, &error))
+}
+
+fn refuse(args: &[OsString], error: &clap::Error) -> (App, Result<Command>) {
     let own = args.iter().skip(1).map(|arg| arg.to_string_lossy()).take_while(|arg| arg != "--");
     let json = own.clone().any(|arg| arg == "--json");
     if !error.use_stderr()
@@ -52,7 +67,7 @@ pub fn parse(args: &[OsString]) -> (App, Result<Command>) {
         error.exit();
     }
     let word = own.clone().find(|arg| !arg.starts_with('-')).unwrap_or_default().into_owned();
-    let error = usage_error(&error, &word);
+    let error = usage_error(error, &word);
     (App::new(word, json), Err(error))
 }
 

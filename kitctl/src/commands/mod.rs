@@ -19,7 +19,6 @@ macro_rules! commands {
 }
 
 mod agents;
-mod daemon;
 mod events;
 mod integration;
 mod own;
@@ -28,24 +27,29 @@ pub mod relay;
 mod secret;
 mod system;
 
-commands! {
-    #[command(flatten)]
-    Registry(registry::Command),
-    #[command(flatten)]
-    Events(events::Command),
-    #[command(flatten)]
-    Secret(secret::Command),
-    #[command(flatten)]
-    Agents(agents::Command),
-    #[command(flatten)]
-    Integration(integration::Command),
-    #[command(flatten)]
-    Relay(relay::Command),
-    /// Start, stop or inspect the daemon
-    #[command(subcommand)]
-    Daemon(daemon::Command),
-    #[command(flatten)]
-    System(system::Command),
-    #[command(flatten)]
-    Own(own::Command),
+macro_rules! areas {
+    ($($variant:ident($area:ident),)*) => {
+        commands! { $(#[command(flatten)] $variant($area::Command),)* }
+
+        /// Adds to `root` only the area that has the command `word`, which is quicker than
+        /// describing them all, or every area if none has it.
+        pub fn add_for(word: &str, root: clap::Command) -> clap::Command {
+            use clap::Subcommand;
+            $(if $area::Command::has_subcommand(word) {
+                return $area::Command::augment_subcommands(root);
+            })*
+            Command::augment_subcommands(root)
+        }
+    };
+}
+
+areas! {
+    Registry(registry),
+    Events(events),
+    Secret(secret),
+    Agents(agents),
+    Integration(integration),
+    Relay(relay),
+    System(system),
+    Own(own),
 }

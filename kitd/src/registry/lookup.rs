@@ -17,6 +17,11 @@ use super::{Registry, probe};
 use crate::os::files::{self, Access};
 
 impl Registry {
+    /// Whether reading every manifest is too brief to be worth another thread.
+    pub fn is_small(&self) -> bool {
+        self.store.is_small()
+    }
+
     pub fn list(&self) -> Result<Listing> {
         let entries = self.store.scan()?;
         let manifests = entries.iter().filter_map(|entry| entry.manifest.clone().ok());

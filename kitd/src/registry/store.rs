@@ -8,7 +8,10 @@ use std::{
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use kit_protocol::{
@@ -37,6 +40,7 @@ impl Entry {
 pub struct Store {
     pub dir: PathBuf,
     parsed: Mutex<HashMap<String, Arc<Entry>>>,
+    last_count: AtomicUsize,
 }
 
 /// The name of the entry that a file in the folder would be.
@@ -46,7 +50,7 @@ pub fn entry_name(file: &Path) -> Option<&str> {
 
 impl Store {
     pub fn new(dir: PathBuf) -> Self {
-        Self { dir, parsed: Mutex::default() }
+        Self { dir, parsed: Mutex::default(), last_count: AtomicUsize::new(usize::MAX) }
     }
 
     /// Nothing for a name that would lead out of the folder.
@@ -104,6 +108,7 @@ impl Store {
                 }
             }
         }
+        self.last_count.store(files.len(), Ordering::Relaxed);
         files.sort_unstable();
         let names = files.iter().filter_map(|file| entry_name(Path::new(file)));
         let entries =
@@ -113,6 +118,11 @@ impl Store {
             parsed.retain(|name, _| files.binary_search(&format!("{name}.json")).is_ok());
         }
         Ok(entries)
+    }
+
+    /// Whether the last scan took less time than handing it to another thread would.
+    pub fn is_small(&self) -> bool {
+        self.last_count.load(Ordering::Relaxed) <= 32
     }
 
     pub async fn scan_off_thread(self: &Arc<Self>) -> Result<Vec<Arc<Entry>>> {

@@ -103,14 +103,29 @@ impl Router {
         state: &Arc<S>,
         handler: fn(&S, M, &Caller) -> Result<M::Output>,
     ) {
+        self.blocking_unless(state, |_| false, handler);
+    }
+
+    /// [`blocking`](Self::blocking), but on the server's own thread while `is_brief` holds.
+    pub fn blocking_unless<S: Send + Sync + 'static, M: Method>(
+        &mut self,
+        state: &Arc<S>,
+        is_brief: fn(&S) -> bool,
+        handler: fn(&S, M, &Caller) -> Result<M::Output>,
+    ) {
         let (state, host) = (state.clone(), self.host.clone());
         self.add_task::<M>(Arc::new(move |params, extensions| {
             let (request, caller) = (parse(params)?, caller::<M>(params, extensions)?);
-            let (state, busy) = (state.clone(), host.busy());
-            Ok(Box::pin(off_thread(move || {
+            let (is_brief, state, busy) = (is_brief(&state), state.clone(), host.busy());
+            let answer = move || {
                 let _busy = busy;
                 to_json(&handler(&state, request, &caller)?)
-            })))
+            };
+            Ok(if is_brief {
+                std::future::ready(answer()).boxed()
+            } else {
+                off_thread(answer).boxed()
+            })
         }));
     }
 

@@ -1,11 +1,15 @@
-//! Commands about kitctl itself, and the way to any method.
+//! Commands about kit itself, and the way to any method.
 
 mod call;
 mod capabilities;
 mod completions;
+mod daemon;
 mod version;
 
 commands! {
+    /// Start, stop or inspect the daemon
+    #[command(subcommand)]
+    Daemon(daemon::Command),
     Call(call::Call),
     Capabilities(capabilities::Capabilities),
     Completions(completions::Completions),

@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub fn register(router: &mut Router, registry: &Arc<Registry>) {
-    router.blocking(registry, |registry, _: List, _| registry.list());
+    router.blocking_unless(registry, Registry::is_small, |registry, _: List, _| registry.list());
     router.quick(registry, |registry, get: Get| registry.manifest(&get.name));
     router.task(registry, async |registry, find: Find, caller| {
         registry.find(&find, find.verify.then(|| caller.ctx()).transpose()?).await
@@ -25,7 +25,7 @@ pub fn register(router: &mut Router, registry: &Arc<Registry>) {
     router.task(registry, async |registry, require: Require, caller| {
         registry.require(&require, require.find.verify.then(|| caller.ctx()).transpose()?).await
     });
-    router.blocking(registry, |registry, find: FindByCapability, _| {
+    router.blocking_unless(registry, Registry::is_small, |registry, find: FindByCapability, _| {
         registry.find_all(&find.conditions)
     });
     router.quick(registry, |_, validate: Validate| {
