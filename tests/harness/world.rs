@@ -102,6 +102,8 @@ impl World {
         fs::create_dir_all(&bin).unwrap();
         let mut world = Self { env: Env::new(), home: home.clone(), root, _folder: folder };
         world.set("HOME", &home).set("KIT_DAEMON", program("kitd"));
+        // Without one, kit would look for the machine's own session bus.
+        world.set("XDG_RUNTIME_DIR", world.root.join("run"));
         if cfg!(windows) {
             let system = std::env::var("SystemRoot").unwrap();
             world.set("PATH", format!(r"{};{system}\System32", bin.display()));

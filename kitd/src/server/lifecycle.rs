@@ -136,11 +136,12 @@ fn serve_peer(
     routes: Arc<Routes>,
     host: Arc<Host>,
 ) -> impl Future<Output = ()> {
-    let busy = host.busy();
+    // A refused peer is no client, or a daemon born in a sandbox would never idle out of the way.
+    let admission = admit(&stream, permit.is_some()).map(|()| (host.busy(), permit));
     async move {
-        if let Err(refusal) = admit(&stream, permit.is_some()) {
+        if let Err(refusal) = &admission {
             tracing::debug!("{refusal}");
-            let line = format!("{}\n", error_line(refusal));
+            let line = format!("{}\n", error_line(refusal.clone()));
             let _ = timeout(Duration::from_secs(1), (&stream).write_all(line.as_bytes())).await;
             return;
         }
@@ -153,7 +154,6 @@ fn serve_peer(
         if connection::serve(peer, &routes, &host).await.awaits_exit {
             std::mem::forget(stream);
         }
-        drop(busy);
     }
 }
 
