@@ -1,5 +1,0 @@
-use std::sync::Arc;
-
-use crate::{host::Host, server::router::Router};
-
-pub fn register(_router: &mut Router, _host: &Arc<Host>) {}

@@ -1,0 +1,37 @@
+// Builds dist: all the code in one module, and for each sub-path a module that re-exports its part.
+// Each module costs Node a trip to the disk, and one copy of the code keeps one of each class.
+
+import { execFileSync } from 'node:child_process'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename } from 'node:path'
+import { buildSync } from 'esbuild'
+import { packageDir } from './workspace.js'
+
+process.chdir(packageDir)
+rmSync('dist', { recursive: true, force: true })
+
+/** @type {import('esbuild').BuildOptions} */
+const options = { bundle: true, format: 'esm', platform: 'node', target: 'node20' }
+
+/** @type {string[]} */
+const targets = Object.values(JSON.parse(readFileSync('package.json', 'utf8')).exports)
+const entries = targets.filter((file) => file.endsWith('.js')).map((file) => basename(file, '.js'))
+const entryPoints = entries.map((entry) => `src/${entry}.ts`)
+const analysis = buildSync({
+  ...options,
+  entryPoints,
+  outdir: 'dist',
+  write: false,
+  metafile: true,
+})
+const contents = entryPoints.map((file) => `export * from './${file}'`).join('\n')
+buildSync({ ...options, stdin: { contents, resolveDir: '.' }, outfile: 'dist/kit.js' })
+for (const [file, { exports }] of Object.entries(analysis.metafile.outputs)) {
+  writeFileSync(file, `export { ${exports.join(', ')} } from './kit.js'\n`)
+}
+
+const banner = { js: '#!/usr/bin/env node' }
+buildSync({ ...options, entryPoints: ['src/cli.ts'], outfile: 'dist/cli.js', banner })
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
+  stdio: 'inherit',
+})

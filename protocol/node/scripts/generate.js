@@ -1,0 +1,116 @@
+// Writes src/generated from what the built daemon says of itself. With --check it only compares.
+
+import { execFileSync } from 'node:child_process'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { comment, typeOf } from './schema.js'
+import { built, packageDir, scratchFolder } from './workspace.js'
+
+/**
+ * @typedef {import('./schema.js').Schema} Schema
+ * @typedef {{ name: string, required?: boolean, schema: Schema }} Param
+ * @typedef {{ name: string, params: Param[], result: { schema: Schema }, 'x-effect': string,
+ *   'x-subscription'?: { item: Schema } }} Method
+ * @typedef {{ info: { version: string }, methods: Method[],
+ *   components: { schemas: Record<string, Schema> } }} Catalog
+ */
+
+const source = join(packageDir, 'src')
+const home = scratchFolder()
+
+/**
+ * @param {string} method
+ * @returns {unknown}
+ */
+function ask(method) {
+  const env = { HOME: home, USERPROFILE: home, KIT_NO_DAEMON: '1', KIT_DAEMON: built('kitd') }
+  return JSON.parse(execFileSync(built('kitctl'), ['call', method], { env, encoding: 'utf8' }))
+}
+
+/**
+ * The methods that the source names, so that the client carries no others.
+ * @param {Catalog} catalog
+ * @returns {Method[]}
+ */
+function usedMethods({ methods }) {
+  const text = readdirSync(source, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts') && !file.startsWith('generated'))
+    .map((file) => readFileSync(join(source, file), 'utf8'))
+    .join('')
+  return methods.filter(({ name }) => text.includes(`'${name}'`))
+}
+
+/**
+ * @param {Method[]} methods
+ * @param {Record<string, Schema>} schemas
+ * @returns {string}
+ */
+function types(methods, schemas) {
+  const named = new Set(['Context', 'ErrorData'])
+  const entries = methods.map((method) => {
+    const params = method.params.filter(({ name }) => name !== 'ctx')
+    const item = method['x-subscription']?.item
+    const properties = {
+      params: {
+        type: 'object',
+        properties: Object.fromEntries(params.map(({ name, schema }) => [name, schema])),
+        required: params.filter(({ required }) => required).map(({ name }) => name),
+      },
+      result: method.result.schema,
+      ...(item && { item }),
+    }
+    const entry = { type: 'object', properties, required: Object.keys(properties) }
+    return `  "${method.name}": ${typeOf(entry, named, '  ')}\n`
+  })
+  const definitions = []
+  // The set grows while it is walked, until it holds every type that the methods reach.
+  for (const name of named) {
+    const schema = schemas[name] ?? false
+    definitions.push(`${comment(schema)}export type ${name} = ${typeOf(schema, named)}\n`)
+  }
+  return [`export interface Methods {\n${entries.join('')}}\n`, ...definitions].join('\n')
+}
+
+/**
+ * @param {Method[]} methods
+ * @returns {string}
+ */
+function effects(methods) {
+  const rows = methods.map((method) => {
+    const context = method.params.some(({ name }) => name === 'ctx')
+    return `  "${method.name}": { effect: "${method['x-effect']}", context: ${context} },\n`
+  })
+  return `export const METHODS = {\n${rows.join('')}} as const\n`
+}
+
+/**
+ * @param {object} values
+ * @returns {string}
+ */
+function constants(values) {
+  return Object.entries(values)
+    .map(([name, value]) => `export const ${name} = ${JSON.stringify(value)} as const\n`)
+    .join('')
+}
+
+const catalog = /** @type {Catalog} */ (ask('rpc.discover'))
+const methods = usedMethods(catalog)
+const files = {
+  'wire.ts': types(methods, catalog.components.schemas),
+  'methods.ts': effects(methods),
+  'constants.ts': constants(Object(ask('platform.constants'))),
+}
+for (const [name, body] of Object.entries(files)) {
+  const file = join(source, 'generated', name)
+  const text = `// Generated from the Rust by \`npm run generate\`.\n\n${body}`
+  if (!process.argv.includes('--check')) writeFileSync(file, text)
+  else if (readFileSync(file, 'utf8') !== text) {
+    console.error(`${file} differs from the Rust; run \`npm run generate\` in ${packageDir}`)
+    process.exitCode = 1
+  }
+}
+const { version } = JSON.parse(readFileSync(join(packageDir, 'package.json'), 'utf8'))
+if (version !== catalog.info.version) {
+  console.error(`package.json says ${version}, and the daemon ${catalog.info.version}`)
+  process.exitCode = 1
+}

@@ -1,0 +1,5 @@
+export * from './conformance.js'
+export * from './envelope.js'
+export * from './platform.js'
+export * from './registry.js'
+export * from './version.js'
