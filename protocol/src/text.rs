@@ -12,9 +12,12 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     }
 }
 
-/// [`decode`], then JSON. The error completes "the file is…" and names the line.
+/// [`decode`], then JSON in which comments and trailing commas are allowed. The error completes
+/// "the file is…" and names the line.
 pub fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    serde_json::from_str(&decode(bytes)?).map_err(|cause| format!("not valid JSON: {cause}"))
+    let mut json = decode(bytes)?.into_owned();
+    json_strip_comments::strip(&mut json).map_err(|_| "not valid JSON: it has a stray /")?;
+    serde_json::from_str(&json).map_err(|cause| format!("not valid JSON: {cause}"))
 }
 
 /// The present moment, as [`timestamp`] writes it.

@@ -8,13 +8,14 @@ use serde_json::json;
 fn a_manifest_reads_the_same_however_an_editor_saved_it() {
     let world = World::with_home("José Ñandú");
     let mut manifest = world.manifest("a");
-    manifest["description"] = "Año, café y 🦙".into();
+    manifest["description"] = "Año, café y 🦙 // not /* a comment */".into();
     let clean = format!("{manifest:#}\n");
     let crlf = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let utf16 = |order: fn(u16) -> [u8; 2]| crlf.encode_utf16().flat_map(order).collect::<Vec<_>>();
     for bytes in [
         clean.clone().into_bytes(),
         crlf.clone().into_bytes(),
+        format!("// é\n{}", clean.replace("\n}", ", /* last */\n}")).into_bytes(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ] {
