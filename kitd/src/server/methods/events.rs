@@ -1,5 +1,32 @@
+//! `events.*`.
+
 use std::sync::Arc;
 
-use crate::{host::Host, registry::Registry, server::router::Router};
+use kit_protocol::events::{
+    Dismiss, Emit, FollowEvents, GetEvent, GetEventGraph, ListHistory, ListListeners, ListenerList,
+    Redeliver,
+};
 
-pub fn register(_router: &mut Router, _host: &Arc<Host>, _registry: &Arc<Registry>) {}
+use crate::{events::Events, host::Host, registry::Registry, server::router::Router};
+
+pub fn register(router: &mut Router, host: &Arc<Host>, registry: &Arc<Registry>) {
+    let events = &Events::new(host, registry);
+    // A task, since threads would not keep the order in which emits were sent.
+    router.task(events, async |events, emit: Emit, caller| {
+        events.emit(emit, caller.ctx()?.clone()).await
+    });
+    router.task(events, async |events, redeliver: Redeliver, caller| {
+        events.redeliver(&redeliver.id, caller.ctx()?.clone()).await
+    });
+    router.blocking(events, |events, dismiss: Dismiss, _| events.dismiss(&dismiss.id));
+    router.blocking(events, |events, ListListeners { tool }, _| {
+        Ok(ListenerList { listeners: events.listeners(&tool)?, tool })
+    });
+    router.blocking(events, |events, _: GetEventGraph, _| events.graph());
+    router.blocking(events, |events, request: ListHistory, _| events.list(&request));
+    router.blocking(events, |events, GetEvent { seq }, _| events.get(seq));
+    router.subscription(events, async |events, request: FollowEvents, _| {
+        events.follow(request).await
+    });
+    router.check(events, |events, _| events.findings());
+}

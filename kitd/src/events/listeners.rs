@@ -1,0 +1,120 @@
+//! Who listens to what.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+use kit_protocol::{
+    Result,
+    events::{
+        EventAttributes, EventAudience, EventEmitter, EventGraph, EventListener, ListenerSource,
+    },
+    manifest::{EventSubscription, Filter, Manifest},
+};
+
+use super::Events;
+
+impl Events {
+    pub fn listeners(&self, tool: &str) -> Result<Vec<EventListener>> {
+        let manifests = self.registry.manifests()?;
+        Ok(manifests.iter().flat_map(|manifest| subscriptions_to(tool, manifest)).collect())
+    }
+
+    pub fn graph(&self) -> Result<EventGraph> {
+        let mut manifests = self.registry.manifests()?;
+        manifests.retain(|manifest| manifest.missing_file().is_none());
+        let installed: HashSet<&str> = manifests.iter().map(|tool| tool.name.as_str()).collect();
+        let audience = |event: &str, declared| EventAudience {
+            event: event.into(),
+            declared,
+            listeners: Vec::new(),
+        };
+        let mut sources = BTreeMap::<&str, IndexMap<&str, EventAudience>>::new();
+        for manifest in &manifests {
+            for event in &manifest.emits {
+                sources.entry(&manifest.name).or_default().insert(event, audience(event, true));
+            }
+        }
+        for manifest in &manifests {
+            for subscription in &manifest.subscribes {
+                let events = sources.entry(&subscription.tool).or_default();
+                for event in &subscription.events {
+                    let audience = events.entry(event).or_insert_with(|| audience(event, false));
+                    audience.listeners.push(listener(manifest, subscription));
+                }
+            }
+        }
+        let sources = sources.into_iter().map(|(tool, events)| EventEmitter {
+            tool: tool.into(),
+            installed: installed.contains(tool),
+            events: events.into_values().collect(),
+        });
+        Ok(EventGraph { sources: sources.collect() })
+    }
+}
+
+/// None unless the subscriber is installed.
+fn subscriptions_to(tool: &str, manifest: &Manifest) -> Vec<EventListener> {
+    let own = manifest.subscribes.iter().filter(|subscription| subscription.tool == tool);
+    let own: Vec<_> = own.map(|subscription| listener(manifest, subscription)).collect();
+    if own.is_empty() || manifest.missing_file().is_some() { Vec::new() } else { own }
+}
+
+fn listener(manifest: &Manifest, subscription: &EventSubscription) -> EventListener {
+    EventListener {
+        source: ListenerSource::Registry,
+        owner: manifest.name.clone(),
+        events: subscription.events.clone(),
+        filter: subscription.filter.clone(),
+        command: subscription.command.clone(),
+        ordered: subscription.ordered,
+    }
+}
+
+/// The listeners that get an event. Of those with the same events and command only the first does.
+///
+/// Duplicates go after filtering, so that one whose filter fails does not hide one whose passes.
+pub fn matching<'a>(
+    listeners: impl IntoIterator<Item = &'a EventListener>,
+    event: &str,
+    attributes: &EventAttributes,
+) -> Vec<EventListener> {
+    let mut seen = HashSet::new();
+    (listeners.into_iter())
+        .filter(|listener| listener.events.iter().any(|wanted| wanted == event))
+        .filter(|listener| passes(listener.filter.as_ref(), attributes))
+        .filter(|listener| seen.insert((&listener.events, &listener.command)))
+        .cloned()
+        .collect()
+}
+
+/// Every key of the filter must have, among the event's values for it, one that it lists.
+pub fn passes(filter: Option<&Filter>, attributes: &EventAttributes) -> bool {
+    filter.into_iter().flatten().all(|(name, wanted)| {
+        attributes.get(name).into_iter().flatten().flatten().any(|value| wanted.contains(value))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_filter_needs_one_listed_value_for_each_of_its_keys() {
+        let check = |filter: Value, attributes: Value, expect: bool| {
+            let parsed: Option<Filter> = from_value(filter.clone()).unwrap();
+            let passes = passes(parsed.as_ref(), &from_value(attributes.clone()).unwrap());
+            assert_eq!(passes, expect, "{filter} on {attributes}");
+        };
+        check(json!(null), json!({}), true);
+        check(json!({}), json!({ "kind": [null] }), true);
+        check(json!({ "kind": ["a", "b"] }), json!({ "kind": [null, "b"] }), true);
+        check(json!({ "kind": ["a"] }), json!({ "kind": ["A"] }), false);
+        check(json!({ "kind": ["null", ""] }), json!({ "kind": [null] }), false);
+        check(json!({ "kind": ["a"] }), json!({}), false);
+        check(json!({ "kind": [] }), json!({ "kind": ["a"] }), false);
+        check(json!({ "kind": ["a"], "room": ["r"] }), json!({ "kind": ["a"] }), false);
+        check(json!({ "a": ["1"], "b": ["2"] }), json!({ "a": ["1"], "b": ["2"] }), true);
+    }
+}

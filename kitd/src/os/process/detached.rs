@@ -1,1 +1,0 @@
-//! Children that outlive the daemon.
