@@ -26,27 +26,45 @@ pub fn find(text: &[u8], spans: &mut Vec<Span>) {
         };
         if is_path(&text[run.clone()]) {
             shape::runs(&text[run.clone()], |byte| byte != b'/')
-                .filter(|part| !ends_with(&text[..run.start + part.start], "/nix/store/"))
-                .for_each(|part| judge(run.start + part.start..run.start + part.end));
+                .map(|part| run.start + part.start..run.start + part.end)
+                .filter(|part| !is_build_folder(&text[part.clone()]))
+                .for_each(judge);
         } else {
             judge(run);
         }
     }
 }
 
-/// Checksums and public keys in base64.
+/// Checksums and public keys in base64, and mangled symbols.
 fn is_public(text: &[u8], start: usize) -> bool {
     let (before, word) = text.split_at(start);
-    let starts = ["sha1-", "sha256-", "sha384-", "sha512-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj"];
+    let starts = [
+        "sha1-",
+        "sha256-",
+        "sha384-",
+        "sha512-",
+        "AAAAB3Nza",
+        "AAAAC3Nza",
+        "AAAAE2Vj",
+        "_ZN",
+        "__ZN",
+    ];
     starts.iter().any(|start| word.starts_with(start.as_bytes()))
         || ["h1:", "sha256:", "sha256=", "sha512:"].iter().any(|end| ends_with(before, end))
 }
 
+/// Cargo and Nix name folders by hashes in lower case, joined with dashes.
+fn is_build_folder(name: &[u8]) -> bool {
+    !name.iter().any(u8::is_ascii_uppercase)
+        && shape::segments(name).all(|segment| segment.len() <= 32)
+}
+
 /// Base64 has slashes too, but hardly ever with plain words between them.
 fn is_path(run: &[u8]) -> bool {
-    let is_plain = |part: &&[u8]| {
-        part.len() >= 3 && !is_random(part, 3) && shape::words(part).count() * 3 <= part.len()
-    };
+    let is_words =
+        |part: &[u8]| !is_random(part, 3) && shape::words(part).count() * 3 <= part.len();
+    let is_plain =
+        |part: &&[u8]| part.len() >= 3 && is_words(part) || part.len() >= 8 && shape::is_hex(part);
     let parts = || run.split(|&byte| byte == b'/');
     let plain: usize = parts().filter(is_plain).map(<[u8]>::len).sum();
     !run.contains(&b'+')

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Span, merge, shape::run_end};
+use super::{Label, Span, merge, shape::run_end};
+
+/// The letters and digits of two nested escapes, as in `\u005cu000a`.
+const LONGEST_TAIL: usize = 10;
 
 pub struct Decoded {
     pub text: String,
@@ -43,14 +46,22 @@ impl Decoded {
         }
         let inner = spans.len();
         for Span { range, label } in outer {
-            // A rule may have taken the `n` of `\n` for the first letter of the secret that follows it.
-            let starts_one = |at: usize| {
-                spans[..inner].binary_search_by_key(&at, |span| span.range.start).is_ok()
-            };
-            let start = match self.split_by(range.start) {
-                Some(escape) if starts_one(escape.end) => escape.end,
-                Some(escape) => escape.start,
-                None => range.start,
+            // The `n` of `\n`, in any layer, passes for the first letter of a random string that follows it.
+            let next = spans[..inner]
+                .get(spans[..inner].partition_point(|span| span.range.start < range.start));
+            let next = next
+                .map(|span| span.range.start)
+                .filter(|&next| next <= range.start + LONGEST_TAIL);
+            let after_escape =
+                self.split_by(range.start).or_else(|| self.split_by(range.start.checked_sub(1)?));
+            let start = match next {
+                Some(next)
+                    if matches!(label, Label::Entropy | Label::Family(_))
+                        && after_escape.is_some() =>
+                {
+                    next
+                }
+                _ => self.split_by(range.start).map_or(range.start, |escape| escape.start),
             };
             let end = self.split_by(range.end).map_or(range.end, |escape| escape.end);
             spans.push(Span { range: start..end, label });

@@ -103,6 +103,7 @@ pub const PREFIXED: &[Family] = &[
     family("Tencent Cloud key", "AKID", Alnum, 32),
     family("Yandex Cloud key", "AQVN", Url, 32),
     family("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", Alnum, 32),
+    family("Cloudflare token", "cfk_ cfut_ cfat_", Alnum, 40),
     family("Heroku key", "HRKU-", Url, 32),
     family("Fly.io token", "fo1_ fm1r_ fm1a_ fm2_", Base64, 32),
     family("Netlify token", "nfp_ nfc_ nfo_", Alnum, 32),

@@ -163,6 +163,7 @@ impl<'a> Reader<'a> {
     fn class(&mut self) -> Option<String> {
         let negated = self.eat("^");
         let mut members = String::new();
+        let earlier = self.unsupported.take();
         while !self.eat("]") {
             let first = self.member()?;
             if self.rest.starts_with("-]") || !self.eat("-") {
@@ -175,7 +176,10 @@ impl<'a> Reader<'a> {
                 if matches!((&first, &last), (Piece::One(_), Piece::One(_))) { "-" } else { r"\-" };
             members += &format!("{}{dash}{}", first.written(), last.written());
         }
+        let has_surrogate = self.unsupported.is_some();
+        self.unsupported = earlier.or(self.unsupported);
         Some(match (members.is_empty(), negated) {
+            _ if has_surrogate => format!("(?:{ANYTHING}?)"),
             (true, true) => ANYTHING.into(),
             (true, false) => NOTHING.into(),
             (false, true) => format!("[^{members}]"),

@@ -8,6 +8,7 @@ mod blocks;
 mod entropy;
 mod escapes;
 mod families;
+mod headers;
 mod javascript;
 mod labels;
 mod names;
@@ -15,6 +16,7 @@ mod paths;
 mod patterns;
 mod programs;
 mod shape;
+mod ties;
 mod tokens;
 mod urls;
 mod values;
@@ -73,13 +75,14 @@ impl Redactor {
         for pass in 0..PASSES {
             let text = &redacted.text;
             let (masked, kept) = labels::mask(text);
-            let mut spans = merge(self.find(&masked, LAYERS));
-            if pass >= EXACT_PASSES && !labels::around(&kept, &spans, text).is_empty() {
-                spans = merge(widen(spans, masked.as_bytes(), |byte| byte.is_ascii_whitespace()));
-            }
-            let spans = labels::around(&kept, &spans, text);
+            let mut spans = labels::around(&kept, &merge(self.find(&masked, LAYERS)), text);
             if spans.is_empty() {
                 return redacted;
+            }
+            if pass >= EXACT_PASSES {
+                spans = widen(spans, masked.as_bytes(), |byte| {
+                    byte.is_ascii_whitespace() || byte == labels::MASK
+                });
             }
             redacted = Redacted {
                 text: labels::insert(text, &spans),

@@ -5,11 +5,9 @@ use std::{ops::Range, sync::LazyLock};
 use aho_corasick::AhoCorasick;
 
 use super::{
-    Label, Span,
-    shape::{
-        self, is_base64url, is_blank, is_newline, is_one_of, is_quote, is_random, run_end,
-        run_start, starts_with,
-    },
+    Label, Span, headers,
+    shape::{self, is_base64url, is_one_of, is_random, run_end, run_start, starts_with},
+    ties::{Tie, later_in_sentence, tie},
     values::{self, Value},
 };
 
@@ -42,17 +40,6 @@ enum Kind {
     Cookie,
 }
 
-/// How a value is tied to its name.
-#[derive(Clone, Copy, PartialEq)]
-enum Tie {
-    /// `NAME=value` or `--name value`.
-    Tight,
-    /// `name: value` or `name = value`, which may be code.
-    Spaced,
-    /// `name value` or `name is value`, which is mostly prose.
-    Loose,
-}
-
 pub fn find(text: &[u8], spans: &mut Vec<Span>) {
     let in_name =
         |byte: u8| is_base64url(byte) || byte == b'.' || matches!(byte, 0xc3 | 0xb1 | 0x91); // ñ and Ñ
@@ -70,35 +57,69 @@ pub fn find(text: &[u8], spans: &mut Vec<Span>) {
     }
 }
 
-fn secret_after(text: &[u8], at: Range<usize>) -> Option<Span> {
-    let name = &text[at.clone()];
+fn secret_after(text: &[u8], mut at: Range<usize>) -> Option<Span> {
+    // `API key` is one name.
+    if is_one_of(&text[at.clone()], "key") {
+        let first = ["api ", "access ", "license "]
+            .into_iter()
+            .find(|first| shape::ends_with(&text[..at.start], first));
+        at.start -= first.map_or(0, str::len);
+    }
     let (start, tie) = tie(text, &at)?;
+    // SQL is written in either case, but in prose no single quote follows `identified by`.
+    let is_sql = text.get(start) == Some(&b'\'') && &text[at.clone()] == b"identified";
+    let name = if is_sql { b"IDENTIFIED" } else { &text[at.clone()] };
     let kind = kind(name)?;
     // `src/token.rs:12:text` is a search result, and `/etc/passwd` a file.
     let in_path = text[..at.start].ends_with(b"/") && text.get(at.end) != Some(&b'=');
     if in_path || values::is_location(name) && !shape::ends_with(name, ".key") {
         return None;
     }
-    let range = match kind {
-        Kind::Authorization if tie != Tie::Loose => authorization(text, start)?,
-        Kind::Cookie if tie != Tie::Loose => cookies(text, start)?,
-        _ => values::secret(text, start, |seen, value| {
-            let is_argument =
-                !value.quoted && matches!(text.get(value.range.end), Some(b',' | b';' | b')'));
-            let passes_variable =
-                is_argument && self::kind(seen).is_some() && !seen.iter().any(u8::is_ascii_digit);
-            !passes_variable && is_secret(name, kind, tie, seen, value)
-        })?,
+    let value = |start: usize| {
+        values::secret(text, start, |seen, value| {
+            !is_reference(text, &at, tie, value) && is_secret(name, kind, tie, seen, value)
+        })
     };
+    let range = match kind {
+        Kind::Authorization if tie != Tie::Loose => headers::authorization(text, start),
+        Kind::Cookie if tie != Tie::Loose => headers::cookies(text, start),
+        Kind::Password | Kind::Secret if tie == Tie::Loose => {
+            value(start).or_else(|| value(later_in_sentence(text, at.end)?))
+        }
+        _ => value(start),
+    }?;
     Some(Span {
         range,
         label: if kind == Kind::Password { Label::Password } else { Label::Secret },
     })
 }
 
+/// Whether the value only says where the secret is: in code, or in an option that takes a secret's name.
+fn is_reference(text: &[u8], name: &Range<usize>, tie: Tie, value: &Value) -> bool {
+    let (before, seen) = (shape::line_before(text, name.start), &text[value.range.clone()]);
+    let name = &text[name.clone()];
+    if name == b"--secret" {
+        return seen.starts_with(b"id=") || shape::segments(before).any(|word| word == b"gcloud");
+    }
+    let is_shell = tie == Tie::Tight && !name[0].is_ascii_lowercase();
+    if value.quoted || is_shell {
+        return false;
+    }
+    // `login(password=new_password)`, but not `password: supersecret, host: db`.
+    let after = &shape::in_sight(text, value.range.end)[value.range.end..];
+    let is_argument = matches!(after.trim_ascii_start(), [b',' | b')' | b'}', ..])
+        && before.iter().any(|byte| b"({".contains(byte));
+    let ends_statement =
+        tie == Tie::Spaced && matches!(after, [b';', ..] | [b','] | [b',', b'\r' | b'\n', ..]);
+    let is_variable = !seen.iter().any(u8::is_ascii_digit)
+        && shape::words(seen)
+            .any(|word| is_one_of(word, "password token tokens secret key credentials"));
+    is_variable && (is_argument || ends_statement) || values::is_code(seen)
+}
+
 fn kind(name: &[u8]) -> Option<Kind> {
     let name = &name[name.len().saturating_sub(shape::SIGHT)..];
-    let joined = String::from_utf8_lossy(name).to_lowercase().replace(['_', '-', '.'], "");
+    let joined = String::from_utf8_lossy(name).to_lowercase().replace(['_', '-', '.', ' '], "");
     let holds = |parts: &str| parts.split(' ').any(|part| joined.contains(part));
     let has_word = |list: &str| shape::words(name).any(|word| is_one_of(word, list));
     let last = shape::words(name).filter(|word| !word[0].is_ascii_digit()).last()?;
@@ -116,7 +137,7 @@ fn kind(name: &[u8]) -> Option<Kind> {
         || is_one_of(name, "_auth bearer rediscli_auth");
     if password || secret {
         let describes = is_one_of(last, DESCRIPTIONS)
-            || holds("tokeniz secretar secretlint passwordless")
+            || holds("tokeniz secretar secretlint existingsecret pullsecret passwordless")
             || starts_with(name, "--no-")
             || is_one_of(name, "proxy_pass fastcgi_pass uwsgi_pass grpc_pass");
         return Some(match () {
@@ -140,104 +161,36 @@ fn kind(name: &[u8]) -> Option<Kind> {
     }
 }
 
-/// Where the value of the name starts.
-fn tie(text: &[u8], name: &Range<usize>) -> Option<(usize, Tie)> {
-    let text = shape::in_sight(text, name.end);
-    let skip_blanks = |at: usize| run_end(text, at, is_blank);
-    // Past the end of `"name"`, `env["name"]` or `**name**`.
-    let closed = run_end(text, name.end, |byte| is_quote(byte) || matches!(byte, b']' | b'*'));
-    let at = skip_blanks(closed);
-
-    // `name: DB_PASSWORD` and then `value: …`, as in Kubernetes and .NET.
-    let next =
-        run_end(text, closed, |byte| byte.is_ascii_whitespace() || is_quote(byte) || byte == b',');
-    if next > closed && starts_with(&text[next..], "value") {
-        let after = run_end(text, next + "value".len(), is_quote);
-        if matches!(text.get(after), Some(b':' | b'=')) {
-            return Some((skip_blanks(after + 1), Tie::Spaced));
-        }
-    }
-    match &text[at..] {
-        [b'=', b'=' | b'~', ..] | [b':', b':', ..] => None,
-        [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] => {
-            Some((skip_blanks(at + 2), Tie::Spaced))
-        }
-        [b'=', ..] if at == name.end => Some((at + 1, Tie::Tight)),
-        [b'=', ..] => Some((skip_blanks(at + 1), Tie::Spaced)),
-        // `${TOKEN:-default}` and `${TOKEN:?message}`
-        [b':', sign, ..] if text[..name.start].ends_with(b"${") => {
-            (*sign == b'-').then_some((at + 2, Tie::Tight))
-        }
-        [b':', ..] => Some(after_colon(text, at)),
-        [b'>', ..] if text[..name.start].ends_with(b"<") => {
-            let end = run_end(text, at, |byte| byte != b'<' && !is_newline(byte));
-            (end == text.len() || text[end..].starts_with(b"</")).then_some((at + 1, Tie::Tight))
-        }
-        [b',' | b'(', ..] if text.get(skip_blanks(at + 1)).is_some_and(|&byte| is_quote(byte)) => {
-            let is_flag = text[name.start..].starts_with(b"--");
-            Some((skip_blanks(at + 1), if is_flag { Tie::Tight } else { Tie::Loose }))
-        }
-        [b'-' | b'<' | b'>' | b'|', ..] => None,
-        _ if at == closed => None,
-        _ if text[name.start] == b'-' && closed == name.end => {
-            let continued = run_end(text, at, |byte| byte == b'\\' || byte.is_ascii_whitespace());
-            let start = if text[at..continued].starts_with(b"\\\n") { continued } else { at };
-            (text.get(start) != Some(&b'-')).then_some((start, Tie::Tight))
-        }
-        rest => {
-            let verb = ["is ", "is: ", "was ", "to ", "es ", "by "]
-                .into_iter()
-                .find(|verb| starts_with(rest, verb));
-            Some((skip_blanks(at + verb.map_or(0, str::len)), Tie::Loose))
-        }
-    }
-}
-
-fn after_colon(text: &[u8], colon: usize) -> (usize, Tie) {
-    let bold = if text[colon + 1..].starts_with(b"** ") { 2 } else { 0 };
-    let at = run_end(text, colon + 1 + bold, is_blank);
-    // A declaration with a type: `token: &str = "…"`.
-    let typed =
-        run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"&<>[]?_".contains(&byte));
-    if typed > at && text[typed..].starts_with(b" = ") {
-        return (typed + 3, Tie::Spaced);
-    }
-    // The value may be on the next line: after YAML's `|` or `>`, or wrapped by a formatter.
-    let marker = run_end(text, at, |byte| matches!(byte, b'|' | b'>' | b'-'));
-    if text.get(marker).is_some_and(|&byte| is_newline(byte)) {
-        let next = run_end(text, marker, |byte| byte.is_ascii_whitespace());
-        return (next, if marker > at { Tie::Spaced } else { Tie::Loose });
-    }
-    // Without a space it may as well be `npm run token:refresh`.
-    let packed = at == colon + 1 && !text.get(at).is_some_and(|&byte| is_quote(byte));
-    (at, if packed && !is_quote(text[colon - 1]) { Tie::Loose } else { Tie::Spaced })
-}
-
 fn is_secret(name: &[u8], kind: Kind, tie: Tie, seen: &[u8], value: &Value) -> bool {
     let opens_structure = matches!(seen, [b'{' | b'[', b'"' | b'\'' | b'{', ..]);
-    if values::is_location(seen) || !value.quoted && (opens_structure || values::is_code(seen)) {
+    if values::is_location(seen) || !value.quoted && opens_structure {
         return false;
     }
     let is_one_word = seen.len() >= 16 && !seen.contains(&b' ');
     let random = is_one_word && is_random(seen, 8);
     let hex = seen.len() >= 32 && shape::is_hex(seen);
     let has_digit = seen.iter().any(u8::is_ascii_digit);
+    let mixed = has_digit
+        && !seen.contains(&b' ')
+        && !shape::is_phrase(seen)
+        && seen.iter().any(u8::is_ascii_alphabetic);
+    let made_up = mixed && !shape::is_hex(seen);
     match (kind, tie) {
         (Kind::Password, Tie::Loose) => {
-            let is_sql =
-                value.quoted && matches!(name, b"PASSWORD" | b"IDENTIFIED" | b"identified");
-            let is_mixed =
-                has_digit && seen.iter().any(u8::is_ascii_alphabetic) && !seen.contains(&b' ');
-            let is_named = is_one_of(name, "pass clave identified")
-                || shape::is_phrase(seen)
-                || shape::is_hex(seen);
-            is_sql || random || seen.len() >= 6 && is_mixed && !is_named
+            let is_sql = value.quoted && (name == b"PASSWORD" || name == b"IDENTIFIED");
+            let is_topic = is_one_of(name, "pass identified")
+                || is_one_of(seen, "argon2 argon2id pbkdf2 sha256 sha512 base64 oauth2");
+            is_sql || random || seen.len() >= 6 && made_up && !is_topic
         }
         (Kind::Secret, Tie::Loose) => {
-            random || hex && !is_one_of(name, "token secret tokens secrets")
+            let is_one_piece = shape::segments(seen).count() == 1;
+            random
+                || seen.len() >= 12 && made_up && is_one_piece
+                || hex && !is_one_of(name, "token secret tokens secrets")
         }
-        (Kind::Password, _) if is_one_of(name, "pass") => {
-            seen.len() >= 6 && (value.quoted || !shape::is_phrase(seen))
+        // `second pass: inline` is prose.
+        (Kind::Password, Tie::Spaced) if is_one_of(name, "pass") && !value.quoted => {
+            seen.len() >= 6 && !seen.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')
         }
         (Kind::Password, Tie::Tight) => seen.len() >= 4,
         (Kind::Password, Tie::Spaced) => {
@@ -246,54 +199,11 @@ fn is_secret(name: &[u8], kind: Kind, tie: Tie, seen: &[u8], value: &Value) -> b
         (Kind::Secret, _) => {
             let is_count = shape::ends_with(name, "tokens")
                 && seen.iter().all(|byte| b"0123456789_,.".contains(byte));
-            // Docker's `--secret id=name,src=file` only names one.
-            seen.len() >= 8 && !is_count && !seen.starts_with(b"id=")
+            seen.len() >= 8 && !is_count
         }
-        (Kind::Key, Tie::Tight | Tie::Spaced) => random || hex,
+        (Kind::Key, Tie::Tight | Tie::Spaced) => {
+            random || hex || seen.len() >= 12 && mixed && shape::segments(seen).count() == 1
+        }
         _ => random && (tie != Tie::Loose || kind != Kind::Hint || is_one_of(name, "key")),
     }
-}
-
-/// The credential in `Bearer …`, `Basic …` or a header with no scheme.
-fn authorization(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let sight = shape::in_sight(text, start);
-    let scheme = run_end(sight, start, is_quote);
-    let scheme_end = run_end(sight, scheme, is_base64url);
-    let credential = run_end(sight, scheme_end, is_blank);
-    let schemes = "bearer basic token bot apikey api-key key oauth negotiate ntlm ssws splunk dpop jwt sharedkey";
-    if credential > scheme_end && is_one_of(&text[scheme..scheme_end], schemes) {
-        return values::secret(text, credential, |seen, _| {
-            let is_word = seen.len() < 16 && seen.iter().all(u8::is_ascii_lowercase);
-            seen.len() >= 8 && !is_word
-        });
-    }
-    values::secret(text, start, |seen, _| {
-        seen.len() >= 16 && (is_random(seen, 8) || shape::is_hex(seen))
-    })
-}
-
-/// All the cookies of a header, since any of them may be the session.
-fn cookies(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let sight = shape::in_sight(text, start);
-    let start = run_end(sight, start, is_quote);
-    let equals = run_end(sight, start, |byte| is_base64url(byte) || byte == b'.');
-    if text.get(equals) != Some(&b'=') {
-        return values::secret(text, start, |seen, _| seen.len() >= 16 && is_random(seen, 8));
-    }
-    let in_cookie = |byte: u8| !byte.is_ascii_whitespace() && !is_quote(byte) && byte != b'\\';
-    let header_end = |text: &[u8]| {
-        let mut end = run_end(text, start, in_cookie);
-        while text[..end].ends_with(b";") && text[end..].starts_with(b" ") {
-            end = run_end(text, end + 1, in_cookie);
-        }
-        end
-    };
-    let mut values =
-        text[start..header_end(sight)].split(|&byte| byte == b';').filter_map(|pair| {
-            let equals = memchr::memchr(b'=', pair)?;
-            Some(&pair[equals + 1..])
-        });
-    values
-        .any(|value| value.len() >= 8 && !values::is_placeholder(value))
-        .then(|| start..header_end(text))
 }

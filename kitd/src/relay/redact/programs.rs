@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     Label, Span,
     shape::{self, is_blank, is_quote, run_end},
+    urls::is_password,
     values,
 };
 
@@ -37,7 +38,9 @@ fn option(word: &[u8]) -> Option<(&'static [&'static str], Takes)> {
         b"ldapsearch" | b"ldapadd" | b"ldapmodify" => (&["-w"], Takes::Password),
         b"secret" => (&["--body"], Takes::Password),
         b"openssl" => (&["-k"], Takes::Password),
-        b"curl" => (&["-u", "-su", "-U", "--user", "--proxy-user"], Takes::Pair),
+        b"curl" => {
+            (&["-u", "-su", "-sSu", "-ku", "-sku", "-U", "--user", "--proxy-user"], Takes::Pair)
+        }
         b"http" | b"https" | b"xh" => (&["-a", "--auth"], Takes::Pair),
         _ => return None,
     })
@@ -59,15 +62,18 @@ pub fn find(text: &[u8], spans: &mut Vec<Span>) {
             continue;
         }
         let mut found = None;
-        if !word.starts_with(b"-") {
+        if matches!(
+            (last, word),
+            (_, b"--password-stdin" | b"--with-token" | b"chpasswd") | (b"sudo", b"-S")
+        ) {
+            found = echoed.take().and_then(|start| values::secret(text, start, |_, _| true));
+        } else if last.eq_ignore_ascii_case(b"ConvertTo-SecureString") && !word.starts_with(b"-") {
+            found = values::secret(text, at.start, |_, _| true);
+        } else if !word.starts_with(b"-") {
             program = option(word).or(program.filter(|_| word != b"ssh" && word != b"scp"));
             if matches!(last, b"echo" | b"-n") {
                 echoed = Some(at.start);
             }
-        } else if matches!(word, b"--password-stdin" | b"--with-token")
-            || word == b"-S" && last == b"sudo"
-        {
-            found = echoed.take().and_then(|start| values::secret(text, start, |_, _| true));
         } else if let Some((options, takes)) = program {
             found = options.iter().find_map(|option| password(text, &at, option, takes));
         }
@@ -96,17 +102,14 @@ fn password(text: &[u8], word: &Range<usize>, option: &str, takes: Takes) -> Opt
     if text.get(colon) != Some(&b':') {
         return None;
     }
-    let is_real = |password: &[u8]| {
-        !values::is_placeholder(password) && !shape::is_one_of(password, "password pass")
-    };
     // Read as a whole, the pair keeps a quoted password's spaces; the user alone may be a variable.
     let pair = values::secret(text, start, |_, _| true).filter(|pair| pair.end > colon + 1);
     match pair {
-        Some(pair) => is_real(&text[colon + 1..pair.end]).then_some(colon + 1..pair.end),
-        None => values::secret(text, colon + 1, |seen, _| is_real(seen)).or_else(|| {
+        Some(pair) => is_password(&text[colon + 1..pair.end]).then_some(colon + 1..pair.end),
+        None => values::secret(text, colon + 1, |seen, _| is_password(seen)).or_else(|| {
             // Some services take the key as the user, with no password.
             let user = run_end(sight, start, is_quote)..colon;
-            (shape::is_random(&text[user.clone()], 12) && is_real(&text[user.clone()]))
+            (shape::is_random(&text[user.clone()], 12) && is_password(&text[user.clone()]))
                 .then_some(user)
         }),
     }

@@ -115,17 +115,36 @@ pub fn is_phrase(text: &[u8]) -> bool {
     segments(text).count() > 1 && segments(text).all(is_plain)
 }
 
-/// Whether at least `least` characters, and a fair share of all, belong to no word, number or hash.
+/// A token as documentation shows it, with a row of `x` after its prefix.
+pub fn is_crossed_out(text: &[u8]) -> bool {
+    segments(text)
+        .last()
+        .is_none_or(|last| last.len() >= 8 && last.iter().all(|byte| b"xX".contains(byte)))
+}
+
+/// Whether at least `least` characters, and a fair share of all, belong to no word, number or hash, or a text of
+/// twice that length changes case too often to be words.
 pub fn is_random(text: &[u8], least: usize) -> bool {
-    let (mut noise, mut all) = (0, 0);
+    let (mut noise, mut all, mut scraps, mut pieces) = (0, 0, 0, 0);
     for segment in segments(text).filter(|segment| !is_hex(segment)) {
+        let count = words(segment).count();
         all += segment.len();
-        if segment.len() > 8 || words(segment).count() > 2 {
+        pieces += count;
+        if count > 2 {
+            scraps += words(segment).filter(|word| word.len() <= 2).count();
+        }
+        if words(segment).filter(|word| word[0].is_ascii_digit()).count() >= 5 {
+            noise += segment.len();
+        } else if segment.len() > 8 || count > 2 {
             noise +=
                 words(segment).filter(|word| !is_readable(word)).map(<[u8]>::len).sum::<usize>();
         }
     }
-    noise >= least && noise * 5 >= all * 2
+    let is_choppy = all >= least * 2
+        && scraps >= 6
+        && scraps * 2 >= pieces
+        && segments(text).count() * 8 <= all;
+    is_choppy || noise >= least && noise * 5 >= all * 2
 }
 
 fn is_readable(word: &[u8]) -> bool {

@@ -71,25 +71,23 @@ fn is_token(word: &[u8], prefix: Range<usize>, family: &Family) -> bool {
     let end =
         run_end(shape::in_sight(word, prefix.end), prefix.end, |byte| family.alphabet.has(byte));
     let tail = &word[prefix.end..end];
-    if tail.len() < family.least || shape::is_phrase(tail) {
-        return false;
-    }
-    if shape::segments(tail)
-        .last()
-        .is_none_or(|last| last.len() > 7 && last.iter().all(|byte| b"xX".contains(byte)))
-    {
+    if tail.len() < family.least || shape::is_phrase(tail) || shape::is_crossed_out(tail) {
         return false;
     }
     let glued = word[..prefix.start].last().is_some_and(u8::is_ascii_alphanumeric);
     let prefix = &word[prefix];
     if glued {
         // `task-` ends in `sk-`, and any long hash holds some prefix of mere letters.
-        return prefix.len() > 3 && prefix.contains(&b'_') && is_random(tail, 12)
-            || prefix.len() > 5 && is_random(tail, 12);
+        return (prefix.len() > 5 || prefix.len() > 3 && prefix.contains(&b'_'))
+            && is_random(tail, 12);
     }
     match prefix {
         // These also begin names in code, and `eyJ` any JSON in base64.
-        b"re_" | b"cio" | b"secret_" | b"SG." | b"sl." => is_random(tail, 10),
+        b"re_" | b"cio" | b"secret_" | b"SG." | b"sl." => {
+            let kinds = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+            kinds.iter().all(|kind| tail.iter().any(kind)) || is_random(tail, 10)
+        }
+        b"eyJ" if tail.len() == shape::SIGHT => true,
         b"eyJ" => tail.split(|&byte| byte == b'.').nth(1).is_some_and(|part| part.len() > 2),
         _ if family.alphabet == Alphabet::Upper => tail.len() == family.least || is_random(tail, 8),
         _ => true,

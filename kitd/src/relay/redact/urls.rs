@@ -11,6 +11,20 @@ use super::{
 };
 
 pub fn find(text: &[u8], spans: &mut Vec<Span>) {
+    // Go's MySQL driver takes `user:password@tcp(host)`, with no scheme.
+    for at in memmem::find_iter(text, "@tcp(") {
+        let before = shape::line_before(text, at);
+        let word = &before[shape::run_start(before, before.len(), |byte| {
+            !shape::is_blank(byte) && byte != b'"'
+        })..];
+        let password = memchr(b':', word)
+            .map(|colon| &word[colon + 1..])
+            .filter(|password| !password.starts_with(b"//") && is_password(password));
+        spans.extend(
+            password
+                .map(|password| Span { range: at - password.len()..at, label: Label::Password }),
+        );
+    }
     let mut starts = memmem::find_iter(text, "://").peekable();
     while let Some(scheme_end) = starts.next() {
         let start = scheme_end + 3;
@@ -47,9 +61,12 @@ fn credential(url: &[u8]) -> Option<(Range<usize>, Label)> {
         return token_as_user(&url[..=at]).or((colon >= 20).then_some((0..colon, Label::Secret)));
     }
     let is_digest = url[at..].starts_with(b"@sha256:");
-    let is_example = shape::is_one_of(password, "password pass");
-    (!is_digest && !is_example && !values::is_placeholder(password))
-        .then_some((colon + 1..at, Label::Password))
+    (!is_digest && is_password(password)).then_some((colon + 1..at, Label::Password))
+}
+
+/// Documentation writes `user:password`.
+pub fn is_password(text: &[u8]) -> bool {
+    !shape::is_one_of(text, "password pass") && !values::is_placeholder(text)
 }
 
 fn token_as_user(authority: &[u8]) -> Option<(Range<usize>, Label)> {

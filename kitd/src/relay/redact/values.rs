@@ -24,9 +24,11 @@ pub fn secret(
     let glimpse = read(shape::in_sight(text, at), at)?;
     let seen = &text[glimpse.range.clone()];
     // Single quotes keep a shell from expanding, and generated passwords do start with `$`.
-    let literal =
-        glimpse.quoted && text[glimpse.range.start - 1] == b'\'' && seen.starts_with(b"$");
-    let stands_in = is_placeholder(seen) && !(literal && shape::is_random(seen, 3));
+    let literal = glimpse.quoted
+        && text[glimpse.range.start - 1] == b'\''
+        && matches!(seen, [b'$', next, ..] if !b"{(".contains(next));
+    let is_mixed = seen.iter().any(u8::is_ascii_lowercase) && seen.iter().any(u8::is_ascii_digit);
+    let stands_in = is_placeholder(seen) && !(literal && (shape::is_random(seen, 3) || is_mixed));
     (!stands_in && is_secret(seen, &glimpse))
         .then(|| read(text, at))
         .flatten()
@@ -44,8 +46,11 @@ fn read(text: &[u8], at: usize) -> Option<Value> {
     }
     let start = if text[opening..].starts_with(&[quote; 3]) { opening + 3 } else { opening + 1 };
     // The quote in `grep "password=" file` closes a string.
-    let inside_string =
-        shape::line_before(text, at).iter().filter(|&&byte| byte == quote).count() % 2 == 1;
+    let before = shape::line_before(text, at);
+    let inside_string = memchr::memrchr(quote, before).is_some_and(|last| {
+        before[..last].last().is_none_or(|byte| b" \t=([,:".contains(byte))
+            && before.get(last + 1).is_some_and(|byte| !b" :,".contains(byte))
+    });
     if inside_string && text.get(start).is_none_or(|next| b" \t\r\n,;)]}+|".contains(next)) {
         return None;
     }
@@ -66,7 +71,8 @@ fn bare_end(text: &[u8], start: usize) -> usize {
             b'\\' => rest.first().is_none_or(|next| b"nrt\"'\\\r\n".contains(next)),
             b'&' | b';' | b',' => {
                 let name = run_end(rest, 0, |byte| is_base64url(byte) || byte == b'.');
-                let next_pair = name > 0 && rest.get(name) == Some(&b'=');
+                let next_pair = name > 0 && rest.get(name) == Some(&b'=')
+                    || byte == b',' && rest.starts_with(b"\"");
                 next_pair
                     || byte == b'&' && rest.starts_with(b"&")
                     || byte == b';' && starts_with(rest, "user id")
@@ -89,7 +95,7 @@ fn bare_end(text: &[u8], start: usize) -> usize {
 const STAND_INS: &str = "true false null none nil undefined yes no on off empty unset missing required optional \
     string str number boolean bool int bytes text any unknown invalid expired incorrect redacted hidden masked \
     filtered placeholder changeme example todo tbd enabled disabled include omit same-origin inherit read write \
-    prompt secretstr secretstring unexpected requerido obligatorio";
+    prompt secretstr secretstring unexpected !secret !vault !ref requerido obligatorio";
 
 pub fn is_placeholder(value: &[u8]) -> bool {
     let is_name = |name: &[u8]| {
@@ -105,7 +111,10 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         let is_wording = inside
             .iter()
             .all(|&byte| is_base64url(byte) || b" .".contains(&byte) || !byte.is_ascii());
-        is_wording && inside.len() + 1 >= rest.len() && !shape::is_random(inside, 5)
+        is_wording
+            && inside.len() + 1 >= rest.len()
+            && !shape::is_random(inside, 5)
+            && inside.iter().filter(|byte| byte.is_ascii_digit()).count() < 3
     };
     let stands_in = match value {
         [b'$', b'{' | b'(', ..]
@@ -127,8 +136,13 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         || value
             .utf8_chunks()
             .all(|chunk| chunk.valid().chars().all(|character| "•…●".contains(character)))
+        || value.iter().all(|&byte| is_base64url(byte)) && shape::is_crossed_out(value)
+        || [".*", ".+", "(.*", "(.+", "[^"].iter().any(|regex| starts_with(value, regex))
+            && !shape::is_random(value, 4)
         || is_one_of(value, STAND_INS)
-        || shape::is_phrase(value) && shape::segments(value).any(is_hint) && !value.contains(&b'@')
+        || shape::is_phrase(value)
+            && shape::segments(value).any(is_hint)
+            && !value.iter().any(|byte| matches!(byte, b'@' | b'0'..=b'9'))
         || value.len() < 16 && (ends_with(value, "...") || ends_with(value, "…"))
 }
 
@@ -154,7 +168,8 @@ pub fn is_location(value: &[u8]) -> bool {
 
 /// An unquoted expression, such as `read_token()`, `env["KEY"]` or `config.password`.
 pub fn is_code(value: &[u8]) -> bool {
-    let roots = "self this process os env config settings args opts options req request ctx var local secrets data";
+    let roots = "self this process os env config settings args opts options req request res response \
+        params props user ctx var local secrets data";
     let value = value.strip_prefix(b"&").unwrap_or(value);
     let end = run_end(value, 0, |byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte));
     let (name, rest) = value.split_at(end);
@@ -164,14 +179,13 @@ pub fn is_code(value: &[u8]) -> bool {
         return false;
     }
     let is_member = name.contains(&b'.')
-        && (shape::segments(name).next().is_some_and(|root| is_one_of(root, roots))
-            || shape::words(name)
-                .last()
-                .is_some_and(|last| is_one_of(last, "token secret password key value")));
+        && shape::segments(name).next().is_some_and(|root| is_one_of(root, roots));
     match rest {
+        [b'!', b'(' | b'[', ..] => !name.iter().any(u8::is_ascii_digit),
         [b'(' | b'[' | b'<', arguments @ ..] => {
             let plain = |&byte: &u8| is_base64url(byte) || b"\"'()[]<>&.,:?=/".contains(&byte);
-            arguments.iter().all(plain) && !shape::is_random(value, 4)
+            let is_numbered = name.iter().chain(arguments.first()).any(u8::is_ascii_digit);
+            arguments.iter().all(plain) && !is_numbered && !shape::is_random(value, 4)
         }
         _ => is_member || memchr::memmem::find(name, b"::").is_some(),
     }
