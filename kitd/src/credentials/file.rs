@@ -7,6 +7,7 @@ use kit_protocol::{
     credentials::{CREDENTIAL_STORE_FAILED, SecretAddress, SecretText},
     text,
 };
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use crate::os::{
@@ -45,7 +46,7 @@ impl SecretFile {
         let real = files::follow_links(&self.path).map_err(|cause| self.cannot("write", cause))?;
         let lock = FileLock::take(&real.with_added_extension("lock"), LOCK_WAIT);
         let _lock = lock.map_err(|error| self.cannot("write", error))?;
-        let mut secrets = self.read()?;
+        let mut secrets = self.read_to_rewrite()?;
         let previous = match secret {
             Some(secret) => secrets.insert(key, secret.0.into()),
             None => secrets.shift_remove(&key),
@@ -74,17 +75,32 @@ impl SecretFile {
     }
 
     fn read(&self) -> Result<Map<String, Value>> {
+        self.parse(&self.bytes()?)
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>> {
         let bytes = files::read(&self.path, FILE_BYTES).map_err(|why| self.cannot("read", why))?;
-        let bytes = bytes.unwrap_or_default();
-        let json = text::decode(&bytes).map_err(|problem| self.corrupt(&problem))?;
-        if json.trim().is_empty() {
-            return Ok(Map::new());
-        }
+        Ok(bytes.filter(|bytes| !bytes.trim_ascii().is_empty()).unwrap_or_else(|| b"{}".into()))
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Result<Map<String, Value>> {
         // As any value, because the message about a value of the wrong type would quote it.
-        match serde_json::from_str(&json) {
-            Ok(Value::Object(secrets)) => Ok(secrets),
-            Ok(_) => Err(self.corrupt("not a JSON object")),
-            Err(cause) => Err(self.corrupt(&format!("not valid JSON: {cause}"))),
+        match text::decode_json(bytes).map_err(|problem| self.corrupt(&problem))? {
+            Value::Object(secrets) => Ok(secrets),
+            _ => Err(self.corrupt("not a JSON object")),
+        }
+    }
+
+    /// Like [`read`](Self::read), unless there are comments, which a rewrite would lose.
+    fn read_to_rewrite(&self) -> Result<Map<String, Value>> {
+        let bytes = self.bytes()?;
+        let secrets = self.parse(&bytes)?;
+        match serde_json::from_str::<IgnoredAny>(&text::decode(&bytes).unwrap_or_default()) {
+            Ok(_) => Ok(secrets),
+            Err(cause) => Err(self.corrupt(&format!(
+                "not plain JSON at line {}, and kit would lose its comments",
+                cause.line()
+            ))),
         }
     }
 

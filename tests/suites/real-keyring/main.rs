@@ -1,1 +1,6 @@
-//! The real-keyring suite.
+//! Secrets and notifications on a private D-Bus, with the real gnome-keyring and `secret-tool`.
+#![cfg(target_os = "linux")]
+
+mod desktop;
+mod notifications;
+mod secrets;
