@@ -46,6 +46,16 @@ fn secret_tool_and_kitctl_read_each_others_secrets() {
 }
 
 #[test]
+fn a_keyring_that_has_been_restarted_is_reached_afresh() {
+    let desktop = Desktop::new();
+    let keyring = desktop.keyring();
+    desktop.secret("set", "me", "kept").data();
+    drop(keyring);
+    let _keyring = desktop.keyring();
+    assert_eq!(desktop.secret("get", "me", "").data()["secret"], "kept");
+}
+
+#[test]
 fn an_item_has_the_node_librarys_label_and_attributes() {
     let desktop = Desktop::new();
     let _keyring = desktop.keyring();

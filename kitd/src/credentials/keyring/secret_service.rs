@@ -9,32 +9,47 @@ use kit_protocol::{
     Context, Error, Result,
     credentials::{CredentialBackend, SecretAddress, SecretText},
 };
+use parking_lot::Mutex;
 use secret_service::{EncryptionType, Error as Failure, SecretService};
 
 use super::{Answer, Request, failed, locked, not_text};
 use crate::os::desktop::bus;
 
 pub const BACKEND: CredentialBackend = CredentialBackend::SecretService;
+const SERVICE: &str = "org.freedesktop.secrets";
 const TEXT: &str = "text/plain";
 
+/// The last session that was used, and its provider. Agreeing on a key takes most of a call's time.
+///
+/// A call takes it out, so that one that is abandoned closes its connection and with it its prompt.
+static SPARE: Mutex<Option<(String, SecretService<'static>)>> = Mutex::new(None);
+
 pub async fn ask(request: Request, at: &SecretAddress, ctx: &Context) -> Result<Option<Answer>> {
-    let Some(bus) = bus::offering("org.freedesktop.secrets", ctx).await.map_err(failed)? else {
+    let Some(bus) = bus::offering(SERVICE, ctx).await.map_err(failed)? else {
         return Ok(None);
     };
     if matches!(request, Request::Presence) {
         return Ok(Some(None));
     }
-    let bytes = carry_out(bus, request, at).await.map_err(explain)?;
+    let provider = bus::provider(&bus, SERVICE).await;
+    let spare = SPARE.lock().take().filter(|(its, _)| Some(its) == provider.as_ref());
+    let keyring = match spare {
+        Some((_, keyring)) => keyring,
+        None => {
+            SecretService::connect_with_existing(EncryptionType::Dh, bus).await.map_err(explain)?
+        }
+    };
+    let bytes = carry_out(&keyring, request, at).await.map_err(explain)?;
+    *SPARE.lock() = provider.map(|provider| (provider, keyring));
     let text = bytes.map(String::from_utf8).transpose().map_err(|_| not_text())?;
     Ok(Some(text.map(SecretText::without_echoed_newline)))
 }
 
 async fn carry_out(
-    bus: zbus::Connection,
+    keyring: &SecretService<'_>,
     request: Request,
     SecretAddress { service, account, .. }: &SecretAddress,
 ) -> Result<Option<Vec<u8>>, Failure> {
-    let keyring = SecretService::connect_with_existing(EncryptionType::Dh, bus).await?;
     let attributes = HashMap::from([("service", service.as_str()), ("account", account.as_str())]);
     let found = keyring.search_items(attributes.clone()).await?;
     let is_at_hand = matches!(request, Request::Get) && !found.unlocked.is_empty();

@@ -12,6 +12,7 @@ use zbus::{
 
 pub const NOTIFICATIONS: &str = "org.freedesktop.Notifications";
 const BUS: &str = "org.freedesktop.DBus";
+const BUS_PATH: &str = "/org/freedesktop/DBus";
 
 /// The caller's bus, or else the user's standard one, if `service` runs there or can be started.
 ///
@@ -47,13 +48,18 @@ fn nobody_listens(error: &zbus::Error) -> bool {
 
 async fn offers(bus: &Connection, service: &str) -> zbus::Result<bool> {
     for list in ["ListNames", "ListActivatableNames"] {
-        let reply =
-            bus.call_method(Some(BUS), "/org/freedesktop/DBus", Some(BUS), list, &()).await?;
+        let reply = bus.call_method(Some(BUS), BUS_PATH, Some(BUS), list, &()).await?;
         if reply.body().deserialize::<Vec<&str>>()?.contains(&service) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Tells the process that now runs `service` from any other, on this bus or another.
+pub async fn provider(bus: &Connection, service: &str) -> Option<String> {
+    let reply = bus.call_method(Some(BUS), BUS_PATH, Some(BUS), "GetNameOwner", &service).await;
+    Some(format!("{}{}", bus.server_guid(), reply.ok()?.body().deserialize::<&str>().ok()?))
 }
 
 /// `summary` is plain text, and `body` is markup.
