@@ -96,7 +96,7 @@ impl Admission<'_> {
         let events = self.events;
         let is_daemon = events.host.mode != Mode::Stdio;
         self.seqs.push(seq);
-        if let Some(seq) = seq.filter(|_| is_daemon) {
+        if is_daemon {
             self.intake.look_back(events, seq);
         }
         if header.refused || header.listeners.is_empty() {
@@ -130,9 +130,12 @@ impl Admission<'_> {
 }
 
 impl Intake {
-    /// Notes the deliveries in flight among the events that other processes added before `seq`.
-    fn look_back(&mut self, events: &Events, seq: u64) {
-        let unseen = std::mem::replace(&mut self.seen, seq) + 1..seq;
+    /// Notes the deliveries in flight among the events that other processes added before this
+    /// process's latest, `own`.
+    fn look_back(&mut self, events: &Events, own: Option<u64>) {
+        let Some(end) = own.or_else(|| Some(events.history.head().ok()?.next)) else { return };
+        let seen = own.unwrap_or(end.saturating_sub(1));
+        let unseen = std::mem::replace(&mut self.seen, seen) + 1..end;
         if unseen.is_empty() {
             return;
         }

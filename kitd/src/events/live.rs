@@ -70,8 +70,7 @@ impl Events {
         let mut ended = audience.ended.subscribe();
         let events = self.clone();
         let latest = off_thread(move || events.history.head()).await?.next.saturating_sub(1);
-        // A place beyond the end is from a history that has since been deleted: all of this is new.
-        let seq = request.after.map_or(latest, |after| if after > latest { 0 } else { after });
+        let seq = request.after.unwrap_or(latest);
         let mut follower = Follower { events: self, request: Arc::new(request), seq, sender };
         tokio::spawn(async move {
             let _watcher = watcher;
@@ -168,6 +167,8 @@ struct Page {
 impl Page {
     fn read(events: &Events, request: &FollowEvents, after: u64) -> Result<Self> {
         let head = events.history.head()?;
+        // A place beyond the end is in a history that has since been deleted: all of this is new.
+        let after = if after < head.next { after } else { 0 };
         let mut seq = after.max(head.oldest.saturating_sub(1));
         let (mut notices, mut missed, mut bytes) = (Vec::new(), seq - after, 0);
         while seq + 1 < head.next && notices.len() < PAGE_EVENTS && bytes < PAGE_BYTES {
