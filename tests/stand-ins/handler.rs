@@ -10,7 +10,7 @@
 //! | `fail` | Exits with 3 |
 //! | `leave` | Leaves a child running for as long as `FOLDER/NAME.child.hold` exists |
 //!
-//! `stand-in-handler stamp` only prints the time, in nanoseconds.
+//! With a single argument it only prints the time, in nanoseconds.
 
 use std::{
     env, fs,
