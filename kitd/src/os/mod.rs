@@ -4,6 +4,7 @@ pub mod desktop;
 pub mod edit;
 pub mod files;
 pub mod lock;
+pub mod memory;
 pub mod process;
 pub mod search;
 pub mod system;

@@ -18,7 +18,10 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::Parser;
 use kit_protocol::{Context, Error, IoContext, Result, daemon::Mode, paths::DaemonPaths};
 
-use crate::{host::Host, os::system};
+use crate::{
+    host::Host,
+    os::{memory, system},
+};
 
 /// The kit daemon. Clients start it when they need it, so there is seldom a reason to run it.
 #[derive(Parser)]
@@ -59,6 +62,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<()> {
     system::shed_inheritance();
+    memory::keep_little();
     let own = Context::current();
     let paths = match arguments.state_dir.zip(arguments.registry_dir) {
         Some((state, registry)) => {
@@ -77,8 +81,10 @@ fn run(arguments: Arguments) -> Result<()> {
     let starter = starter.at("start a daemon on", &paths.socket)?;
     logging::start(&paths, mode, own.non_empty("KIT_LOG"));
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(Error::internal)?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    // A worker ends some seconds after its last job, which is when a burst is over.
+    let runtime =
+        runtime.enable_all().on_thread_stop(memory::give_back).build().map_err(Error::internal)?;
     let host = Host::new(paths, mode);
     let options = lifecycle::Options {
         starter,
