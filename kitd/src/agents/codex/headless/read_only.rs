@@ -1,0 +1,79 @@
+//! Codex's sandbox holds only the model's commands. Allow rules, hooks, plugins and MCP servers
+//! all run outside it.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use kit_protocol::{Context, IoContext, Result, text};
+use toml_edit::{DocumentMut, InlineTable, Value};
+
+use crate::{
+    agents::headless::{Invocation, Job},
+    os::files,
+};
+
+const CONFIG_BYTES: usize = 16 << 20;
+
+pub fn enforce(call: &mut Invocation, job: &Job<'_>) -> Result<()> {
+    call.add(&["--sandbox", "read-only"]);
+    super::add_flag(call, job, "--ignore-rules");
+    call.add(&["-c", "approval_policy=never", "-c", "notify=[]"]);
+    // Unlike `--disable`, these give way to the caller's `--enable`.
+    for feature in ["hooks", "plugins", "apps"] {
+        call.add(&["-c", &format!("features.{feature}=false")]);
+    }
+
+    // Each folder on the way up to the repository's root can have settings and trust of its own.
+    let names = job.folder_names();
+    let folders = names.iter().flat_map(|name| name.ancestors()).map(Path::to_string_lossy);
+    call.add(&["-c", &format!("projects={}", each(folders, "trust_level", "untrusted"))]);
+
+    let mut servers = Vec::new();
+    for file in config_files(job.ctx)? {
+        servers.extend(mcp_servers(&file).at("read", &file)?);
+    }
+    if !servers.is_empty() {
+        call.add(&["-c", &format!("mcp_servers={}", each(servers, "enabled", false))]);
+    }
+
+    // Inside the sandbox git can do no harm, and the model needs it to read history.
+    call.disable_git();
+    call.add(&["-c", &format!("shell_environment_policy.set.{}=\"0\"", Invocation::GIT_SWITCH)]);
+    Ok(())
+}
+
+/// `{ NAME = { key = value }, ... }`, which unlike a dotted path takes any name.
+fn each(
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+    key: &str,
+    value: impl Into<Value>,
+) -> InlineTable {
+    let setting = InlineTable::from_iter([(key, value.into())]);
+    names.into_iter().map(|name| (name.as_ref().to_owned(), setting.clone())).collect()
+}
+
+fn config_files(ctx: &Context) -> Result<Vec<PathBuf>> {
+    let system = match cfg!(windows) {
+        true => ctx.non_empty("PROGRAMDATA").map(|data| Path::new(data).join(r"OpenAI\Codex")),
+        false => Some("/etc/codex".into()),
+    };
+    let folders = system.into_iter().chain([super::home(ctx)?]);
+    Ok(folders.map(|folder| folder.join("config.toml")).collect())
+}
+
+/// Servers can only be turned off by name. `codex mcp list` would add a third to a short run.
+fn mcp_servers(file: &Path) -> io::Result<Vec<String>> {
+    let bytes = files::read(file, CONFIG_BYTES)?.unwrap_or_default();
+    let invalid = |problem: &str| io::Error::other(format!("it is {problem}"));
+    let text = text::decode(&bytes).map_err(|problem| invalid(&problem))?;
+    // The parser's own message quotes the line, which may hold a token.
+    let config = text.parse::<DocumentMut>().map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        invalid(&format!("not valid TOML at line {line}: {}", error.message()))
+    })?;
+    let servers = config.get("mcp_servers").and_then(|servers| servers.as_table_like());
+    Ok(servers.into_iter().flat_map(|table| table.iter()).map(|(name, _)| name.into()).collect())
+}

@@ -1,1 +1,0 @@
-impl crate::agents::headless::Headless for super::Opencode {}
