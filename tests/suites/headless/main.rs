@@ -1,1 +1,79 @@
-//! The headless suite.
+//! Detection and headless runs, on stand-ins for the agents.
+
+mod cli;
+mod detection;
+mod invocation;
+mod lifetime;
+mod output;
+mod runs;
+
+use std::{
+    env::consts::EXE_SUFFIX,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use kit_protocol::{
+    Error, Result,
+    agent::AgentId,
+    headless::{RunAgent, RunFailure},
+};
+use kit_tests::{World, program};
+use serde_json::Value;
+
+const COMMANDS: [&str; 5] = ["claude", "codex", "gemini", "agy", "opencode"];
+
+/// Every agent's stand-in is first on `PATH`, so that no real one can be run.
+fn world() -> World {
+    let world = World::new();
+    for command in COMMANDS {
+        install(&world.root.join("bin"), command);
+    }
+    world
+}
+
+/// A link, since a copy that is still open in another test's child could not be run.
+fn install(dir: &Path, command: &str) -> PathBuf {
+    fs::create_dir_all(dir).unwrap();
+    let (stand_in, bin) = (program("stand-in-agent"), dir.join(format!("{command}{EXE_SUFFIX}")));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(stand_in, &bin).unwrap();
+    #[cfg(windows)]
+    fs::copy(stand_in, &bin).unwrap();
+    bin
+}
+
+/// Takes Antigravity off `PATH`. False where the system has a real one, which kit would then find.
+fn without_antigravity(world: &World) -> bool {
+    let system = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
+    if system.iter().any(|dir| Path::new(dir).join("agy").exists()) {
+        assert!(std::env::var_os("CI").is_none(), "this test needs a system without agy");
+        eprintln!("skipped: agy is installed for the whole system");
+        return false;
+    }
+    fs::remove_file(world.root.join("bin").join(format!("agy{EXE_SUFFIX}"))).unwrap();
+    true
+}
+
+fn request(agent: AgentId, prompt: impl Into<String>) -> RunAgent {
+    RunAgent { agent: Some(agent), prompt: prompt.into(), ..RunAgent::default() }
+}
+
+/// The arguments, stdin, environment and folder that the agent is started with.
+#[track_caller]
+fn echo(world: &World, run: RunAgent) -> Value {
+    let run = RunAgent { prompt: format!("{}\nECHO", run.prompt), ..run };
+    serde_json::from_str(&world.client().call(&run).unwrap().answer.text).unwrap()
+}
+
+#[track_caller]
+fn failure<T: std::fmt::Debug>(outcome: Result<T>, code: &str) -> (Error, RunFailure) {
+    let error = outcome.unwrap_err();
+    assert_eq!(error.code.as_str(), code, "{}", error.message);
+    let failure = RunFailure::of(&error).unwrap();
+    (error, failure)
+}
+
+fn sample(name: &str) -> String {
+    format!("{}/rig/samples/{name}", env!("CARGO_MANIFEST_DIR"))
+}

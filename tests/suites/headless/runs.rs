@@ -1,0 +1,150 @@
+//! Results, streams and the five error codes.
+
+use kit_protocol::{
+    agent::AgentId::{Antigravity, Claude, ClaudeDesktop, Codex, Gemini},
+    client::Client,
+    headless::{HEADLESS_AGENTS, RunAgent, RunEvent, StreamAgent},
+};
+use serde_json::json;
+
+use crate::{failure, request, without_antigravity, world};
+
+#[test]
+fn every_agent_gives_an_answer_a_session_and_its_usage() {
+    let world = world();
+    let costs = [Some(0.0006), None, None, None, Some(0.00036)];
+    for ((agent, tokens), cost) in
+        HEADLESS_AGENTS.into_iter().zip([100, 300, 200, 100, 300]).zip(costs)
+    {
+        let result = world.client().call(&request(agent, "STDERR: note\nANSWER:  ñ ")).unwrap();
+        assert_eq!((result.agent, &*result.answer.text, &*result.stderr), (agent, " ñ ", "note\n"));
+        assert!(result.raw.contains(&result.answer.session_id.unwrap()));
+        let usage = result.answer.usage.unwrap();
+        assert_eq!((usage.input_tokens, usage.output_tokens), (tokens, tokens / 10));
+        assert_eq!(usage.cost_usd.map(|cost| (cost * 1e6).round() / 1e6), cost);
+    }
+}
+
+#[test]
+fn every_agent_streams_the_same_events() {
+    let world = world();
+    for agent in HEADLESS_AGENTS {
+        let stream = StreamAgent { run: request(agent, "hi"), quiet: false };
+        let events: Vec<_> =
+            world.client().subscribe(stream).unwrap().map(|event| json!(event.unwrap())).collect();
+        let mut kinds: Vec<_> =
+            events.iter().map(|event| event["type"].as_str().unwrap()).collect();
+        kinds.dedup();
+        assert_eq!(kinds[..3], ["started", "toolCall", "toolResult"], "{agent}");
+        assert_eq!(kinds[kinds.len() - 2..], ["text", "result"], "{agent}");
+        assert_eq!((&events[1]["id"], &events[2]["ok"]), (&events[2]["id"], &json!(true)));
+        let texts = events.iter().filter(|event| event["type"] == "text");
+        assert_eq!(
+            texts.map(|event| event["text"].as_str().unwrap()).collect::<String>(),
+            "rig-ok"
+        );
+    }
+}
+
+#[tokio::test]
+async fn text_reaches_the_async_client_while_the_agent_is_still_running() {
+    let world = world();
+    let (go, said) =
+        (world.root.join("go"), json!({ "type": "message", "role": "assistant", "content": "a" }));
+    let script = format!("PRINT: {said}\nAWAIT: {}\nANSWER: b", go.display());
+    let client = Client::new(world.ctx());
+    let mut events =
+        client.subscribe(StreamAgent { run: request(Gemini, script), quiet: false }).await.unwrap();
+    assert!(matches!(events.next().await, Ok(Some(RunEvent::Started(_)))));
+    assert!(matches!(events.next().await, Ok(Some(RunEvent::Text { text })) if text == "a"));
+    kit_tests::write(go, "");
+    let mut last = None;
+    while let Some(event) = events.next().await.unwrap() {
+        last = Some(event);
+    }
+    assert!(matches!(last, Some(RunEvent::Result(result)) if result.answer.text == "b"));
+}
+
+#[test]
+fn a_long_stream_loses_nothing() {
+    let world = world();
+    let piece =
+        |number| json!({ "type": "message", "role": "assistant", "content": format!("{number} ") });
+    let mut script: String =
+        (0..5_000).map(|number| format!("PRINT: {}\n", piece(number))).collect();
+    script += r#"PRINT: {"type":"result","status":"success"}"#;
+    let mut streamed = String::new();
+    for event in world
+        .client()
+        .subscribe(StreamAgent { run: request(Gemini, script), quiet: false })
+        .unwrap()
+    {
+        if let RunEvent::Text { text } = event.unwrap() {
+            streamed += &text;
+        }
+    }
+    assert!(streamed == (0..5_000).map(|number| format!("{number} ")).collect::<String>());
+}
+
+#[test]
+fn kit_holds_every_agent_to_the_schema() {
+    let world = world();
+    let schema = json!({ "type": "object", "properties": { "n": { "type": "integer" } }, "required": ["n"] });
+    for agent in HEADLESS_AGENTS {
+        let run = |answer: &str| {
+            let run = request(agent, format!("ANSWER: {answer}"));
+            world.client().call(&RunAgent { schema: Some(schema.clone()), ..run })
+        };
+        assert_eq!(run(r#"Sure: {"n": 4}"#).unwrap().answer.output, Some(json!({ "n": 4 })));
+        let (error, failure) = failure(run(r#"{"n": "four"}"#), "PARSE");
+        assert!(error.message.contains("does not match the schema: /n: "), "{error}");
+        assert!(failure.session_id.is_some() && failure.stdout.contains("four"));
+    }
+    let scratch = std::fs::read_dir(world.paths().state_dir.join("headless")).unwrap();
+    assert!(scratch.flatten().all(|entry| entry.path().is_dir()));
+}
+
+#[test]
+fn each_failure_has_its_code() {
+    let world = world();
+    let check = |run: RunAgent, code, message: &str| {
+        let (error, failure) = failure(world.client().call(&run), code);
+        assert!(error.message.contains(message), "{error}");
+        failure
+    };
+    let hi = request(Claude, "hi");
+    check(request(ClaudeDesktop, "hi"), "UNAVAILABLE", "has no headless mode");
+    check(
+        RunAgent { bin: Some("./absent".into()), ..hi.clone() },
+        "UNAVAILABLE",
+        "is not a program",
+    );
+    check(RunAgent { cwd: Some("absent".into()), ..hi.clone() }, "FAILED", "absent does not exist");
+    check(request(Claude, "PRINT: hello"), "PARSE", "gave no answer");
+    check(request(Gemini, "x".repeat((8 << 20) + 1)), "PROMPT_TOO_LONG", "8388608 characters");
+    let extra_args = vec!["x".repeat(4 << 20)];
+    check(RunAgent { extra_args, ..hi }, "PROMPT_TOO_LONG", "did not start");
+    check(RunAgent { timeout_ms: Some(200), ..request(Codex, "HANG") }, "TIMEOUT", "");
+    let script = "ANSWER: fine\nSTDERR: TypeError: x\nSTDERR: at y\nEXIT: 3";
+    let failed = check(request(Claude, script), "FAILED", "failed (exit 3): TypeError: x");
+    assert_eq!((failed.exit_code, &*failed.stderr), (Some(3), "TypeError: x\nat y\n"));
+    assert!(failed.stdout.contains("fine"));
+    if without_antigravity(&world) {
+        check(request(Antigravity, "hi"), "UNAVAILABLE", "Antigravity is not installed");
+    }
+}
+
+#[test]
+fn the_cap_fails_stdout_and_trims_stderr() {
+    let world = world();
+    let run = |script| {
+        world.client().call(&RunAgent { max_output_bytes: Some(5_000), ..request(Claude, script) })
+    };
+    let (error, flooded) = failure(run("FLOOD: 5001\nHANG"), "FAILED");
+    assert_eq!(error.message, "Claude Code printed more than the limit of 5000 bytes");
+    assert_eq!(flooded.stdout.len(), 5_000);
+    failure(run("FLOOD: 5000"), "PARSE");
+    let stderr = run("FLOOD_STDERR: 300000\nSTDERR: end\nANSWER: fine").unwrap().stderr;
+    assert!(stderr.len() == 5_000 && stderr.ends_with("xend\n"));
+    failure(world.client().call(&request(Claude, "FLOOD: 8388609")), "FAILED");
+}
