@@ -1,7 +1,7 @@
 use std::{
     io,
     os::windows::{
-        io::{AsRawHandle, FromRawHandle, OwnedHandle},
+        io::{AsRawHandle, FromRawHandle, IntoRawHandle, OwnedHandle},
         process::CommandExt,
     },
     path::{Path, PathBuf},
@@ -14,6 +14,7 @@ use interprocess::{
     local_socket::{PeerCreds, Stream},
     os::windows::named_pipe::{self, pipe_mode::Bytes, tokio::DuplexPipeStream},
 };
+use tokio::net::windows::named_pipe::NamedPipeClient;
 use windows_sys::Win32::{
     Foundation::{ERROR_HANDLES_CLOSED, LocalFree},
     Security::{
@@ -103,4 +104,11 @@ pub(crate) fn hide_console(command: &mut std::process::Command) {
 pub(crate) fn into_async(stream: Stream) -> io::Result<DuplexPipeStream<Bytes>> {
     let Stream::NamedPipe(stream) = stream;
     DuplexPipeStream::try_from(OwnedHandle::from(stream)).map_err(|error| error.to_io_error())
+}
+
+/// tokio's own `ChildStdout` reads on a thread, which keeps the pipe open after it is dropped, so
+/// the child would never learn that its client has gone.
+pub fn stdout_into_async(stdout: std::process::ChildStdout) -> io::Result<NamedPipeClient> {
+    // SAFETY: the handle is owned, and is the overlapped end of a named pipe.
+    unsafe { NamedPipeClient::from_raw_handle(stdout.into_raw_handle()) }
 }
