@@ -16,7 +16,7 @@ use interprocess::{
 };
 use tokio::net::windows::named_pipe::NamedPipeClient;
 use windows_sys::Win32::{
-    Foundation::{ERROR_HANDLES_CLOSED, LocalFree},
+    Foundation::{ERROR_ACCESS_DENIED, ERROR_HANDLES_CLOSED, ERROR_SHARING_VIOLATION, LocalFree},
     Security::{
         Authorization::ConvertSidToStringSidW, GetTokenInformation, TOKEN_QUERY, TOKEN_USER,
         TokenUser,
@@ -95,6 +95,21 @@ pub fn is_same_user(peer: &PeerCreds) -> bool {
 
 pub fn is_executable(path: &Path) -> bool {
     path.is_file()
+}
+
+/// Waits a little for a target that is open elsewhere, as in a reader or a virus scanner.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let is_in_use = |cause: &io::Error| {
+        let code = cause.raw_os_error().unwrap_or_default() as u32;
+        [ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION].contains(&code)
+    };
+    for pause in 0..50 {
+        match std::fs::rename(from, to) {
+            Err(cause) if is_in_use(&cause) => std::thread::sleep(Duration::from_millis(pause)),
+            outcome => return outcome,
+        }
+    }
+    std::fs::rename(from, to)
 }
 
 pub(crate) fn hide_console(command: &mut std::process::Command) {
