@@ -2,6 +2,7 @@ use std::{fs, io::ErrorKind, path::Path};
 
 use kit_protocol::{
     IoContext, Result,
+    client::blocking::Client,
     paths::DaemonPaths,
     relay::{RelayOutcome, RelayScope, RelayStep, RelayUninstall},
 };
@@ -12,6 +13,9 @@ use crate::{
     app::{App, Exit},
     text::{self, Tone},
 };
+
+/// What kit installed into agents for other tools, without which it could not be taken out again.
+const INSTALL_RECORDS: &str = "integrations";
 
 /// Remove kit's own hooks and service, and stop its daemon
 ///
@@ -30,7 +34,7 @@ impl Uninstall {
         // Hooks go first, as any that fires would start the daemon again.
         let hooks = app.call_slow("removing hooks", &RelayUninstall { scope: RelayScope::User })?;
         // If this client has a daemon to itself, that one exits here.
-        app.client = kit_protocol::client::blocking::Client::new(app.client.context().clone());
+        app.client = Client::new(app.client.context().clone());
         let service = service::remove(app)?;
         let progress = app.progress("waiting for the daemon to finish its work");
         app.client.stop_daemon()?;
@@ -68,8 +72,21 @@ fn describe(step: &RelayStep) -> Option<String> {
 
 /// The daemons of other registries exit by themselves when their folders go.
 fn purge(state_dir: &Path) -> Result<()> {
-    match fs::remove_dir_all(state_dir) {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cause).at("delete", state_dir),
-        _ => Ok(()),
+    let entries = match fs::read_dir(state_dir) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+        entries => entries.at("read", state_dir)?,
+    };
+    for entry in entries {
+        let path = entry.at("read", state_dir)?.path();
+        if path.ends_with(INSTALL_RECORDS) {
+            // It goes only if it is empty.
+            let _ = fs::remove_dir(&path);
+        } else if path.is_dir() {
+            fs::remove_dir_all(&path).at("delete", &path)?;
+        } else {
+            fs::remove_file(&path).at("delete", &path)?;
+        }
     }
+    let _ = fs::remove_dir(state_dir);
+    Ok(())
 }
