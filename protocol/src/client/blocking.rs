@@ -84,7 +84,10 @@ impl Client {
         let link = Link::connect(&DaemonPaths::of(&self.ctx)?.socket)?;
         unless_leaving(link.map(|mut link| {
             let stopped = link.call_promptly(&Stop {})?;
-            while link.receive().is_ok() {}
+            // The goodbye comes while work is still being finished, and the end with the exit.
+            while link.receive().err().is_none_or(|error| error.code == ErrorCode::DAEMON_STOPPING)
+            {
+            }
             Ok(stopped)
         }))
     }

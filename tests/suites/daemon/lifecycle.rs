@@ -61,11 +61,13 @@ fn a_stop_gives_up_the_socket_and_finishes_the_work_in_flight() {
     let mut slow = start_slow_call(&world);
     let (pid, mut idle) = (world.daemon_pid().unwrap(), world.wire());
     idle.call("daemon.hello", json!({}));
-    let stop = world.follow(&["daemon", "stop"]);
+    let mut stop = world.follow(&["daemon", "stop"]);
     assert_eq!(idle.message()["method"], "daemon.goodbye");
     eventually("the socket to go", || world.daemon_pid().is_none());
     slow.send(2, "registry.list", json!({}));
     assert_eq!(slow.message()["error"]["data"]["code"], "DAEMON_STOPPING");
+    assert_eq!(world.data(&["daemon", "status"])["running"], false);
+    assert!(stop.child.try_wait().unwrap().is_none(), "stop waits for the exit");
     finish_slow_call(&world, &mut slow);
     assert_eq!(stop.line().unwrap(), format!("stopped kitd (pid {pid})"));
     eventually("the daemon to exit", || !is_alive(pid));
