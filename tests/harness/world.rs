@@ -191,7 +191,7 @@ impl World {
         let file = self.manifest_file(manifest["name"].as_str().unwrap());
         let draft = file.with_extension("json.tmp");
         write(&draft, format!("{manifest:#}\n"));
-        fs::rename(draft, file).unwrap();
+        kit_protocol::os::rename(&draft, &file).unwrap();
     }
 }
 

@@ -125,6 +125,11 @@ impl PathWatcher {
                 }
             };
             if tokio::time::timeout(period, self.shared.wake.notified()).await.is_err() {
+                if cfg!(windows) {
+                    // Nothing is said there when a watched folder is itself moved or deleted.
+                    let State { plan, moved, .. } = &mut *self.shared.state.lock();
+                    moved.extend(plan.folders.keys().cloned());
+                }
                 return Change::Unknown;
             }
         }

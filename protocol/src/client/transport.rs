@@ -18,7 +18,7 @@ use jsonrpsee::core::{
 use serde_json::value::RawValue;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, Lines},
-    process::{ChildStdin, ChildStdout},
+    process::ChildStdin,
 };
 
 use super::{
@@ -83,7 +83,7 @@ fn into_async(channel: Channel) -> io::Result<(Reader, Writer)> {
             let (stdout, stdin) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
             // Dropping waits for the child, which exits when the pipes close.
             std::thread::Builder::new().spawn(move || drop(daemon))?;
-            Ok((Box::pin(ChildStdout::from_std(stdout)?), Box::pin(ChildStdin::from_std(stdin)?)))
+            Ok((Box::pin(os::stdout_into_async(stdout)?), Box::pin(ChildStdin::from_std(stdin)?)))
         }
     }
 }

@@ -48,3 +48,13 @@ pub(crate) fn into_async(stream: Stream) -> io::Result<tokio::net::UnixStream> {
     stream.set_nonblocking(true)?;
     tokio::net::UnixStream::from_std(stream)
 }
+
+pub(crate) fn stdout_into_async(
+    stdout: std::process::ChildStdout,
+) -> io::Result<tokio::process::ChildStdout> {
+    tokio::process::ChildStdout::from_std(stdout)
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}

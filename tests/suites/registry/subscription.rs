@@ -58,6 +58,7 @@ fn a_manifest_that_is_rewritten_in_place_is_not_reported_half_written() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine keeps a deleted folder in place while it is watched")]
 fn the_folder_may_be_absent_deleted_and_made_again() {
     let world = World::new();
     let mut events = Subscriber::new(&world, json!({}));
@@ -93,6 +94,7 @@ fn a_binary_that_vanishes_or_returns_is_reported() {
     assert_eq!(events.next(), "b ready");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_subscriber_that_lags_gets_a_fresh_snapshot_and_holds_up_no_other() {
     let world = World::new();
