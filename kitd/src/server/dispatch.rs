@@ -18,7 +18,7 @@ use jsonrpsee::{
     },
     types::{Id, Params},
 };
-use kit_protocol::{Effect, Error, ErrorCode, Request as _, Result, daemon, limits};
+use kit_protocol::{Effect, Error, ErrorCode, Request as _, Result, daemon, headless, limits};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -149,8 +149,8 @@ impl Dispatcher {
             Error::new(ErrorCode::METHOD_NOT_FOUND, format!("there is no method {method:.100}"))
                 .with_hint("rpc.discover lists the methods")
         })?;
-        let ends_work =
-            matches!(callback, MethodCallback::Unsubscription(_)) || method == daemon::Cancel::NAME;
+        let ends_work = matches!(callback, MethodCallback::Unsubscription(_))
+            || [daemon::Cancel::NAME, headless::CancelRun::NAME].contains(&method);
         if self.host.stop_reason().is_some() && !ends_work {
             return Err(stopping());
         }
