@@ -1,0 +1,106 @@
+//! Subscribers on a connection.
+
+use kit_protocol::events::FollowEvents;
+use kit_tests::{Wire, kill_hard};
+use serde_json::{Value, json};
+
+use crate::stage::{Stage, event};
+
+fn subscribe(stage: &Stage, params: Value) -> (Wire, Value) {
+    let mut wire = stage.wire();
+    wire.call("events.subscribe", params);
+    let first = wire.item();
+    assert_eq!(first["event"], Value::Null);
+    (wire, first["seq"].clone())
+}
+
+#[test]
+fn a_subscriber_needs_no_manifest_and_has_the_same_filters() {
+    let stage = Stage::default();
+    stage.emit("start", 0);
+    let params = json!({ "tool": "bita", "events": ["start"], "filter": { "kind": ["meeting"] } });
+    let (mut wire, from) = subscribe(&stage, params);
+    assert_eq!(from, 1);
+    let of = |tool, name, kind| json!({ "tool": tool, "event": name, "attributes": { "kind": [kind] }, "env": { "A": "1" } });
+    let meeting = Some("meeting");
+    let events = [
+        of("bita", "start", None),
+        of("bita", "stop", meeting),
+        of("other", "start", meeting),
+        of("bita", "start", meeting),
+    ];
+    stage.emit_with(json!({ "events": events }));
+    let item = wire.item();
+    assert_eq!((&item["seq"], &item["missed"]), (&json!(5), &json!(0)));
+    assert_eq!(
+        (&item["event"]["document"]["source"], item["event"].get("env")),
+        (&json!("bita"), None)
+    );
+}
+
+#[test]
+fn a_subscriber_resumes_from_a_number_with_no_gap_and_no_repeat() {
+    let stage = Stage::default();
+    stage
+        .emit_with(json!({ "events": (1..=600).map(|id| event("start", id)).collect::<Vec<_>>() }));
+    let (mut wire, _) = subscribe(&stage, json!({ "after": 2 }));
+    stage.emit("stop", 601);
+    for id in 3..=601 {
+        assert_eq!(wire.item()["event"]["document"]["id"], id);
+    }
+}
+
+#[test]
+fn a_number_from_a_history_that_was_deleted_starts_the_new_one_from_its_beginning() {
+    let stage = Stage::default();
+    stage.emit("start", 1);
+    assert_eq!(subscribe(&stage, json!({ "after": 50 })).0.item()["seq"], 1);
+}
+
+#[test]
+fn the_client_carries_on_across_a_crash_and_hears_events_sent_without_the_daemon() {
+    let mut stage = Stage::default();
+    let mut notices =
+        stage.client().subscribe(FollowEvents::default()).unwrap().map(Result::unwrap);
+    assert_eq!(notices.next().unwrap().seq, 0);
+    let mut events = notices.filter_map(|notice| notice.event).map(|event| event.event);
+    stage.set("KIT_NO_DAEMON", "1");
+    stage.emit("first", 1);
+    assert_eq!(events.next().unwrap(), "first");
+    stage.emit("second", 2);
+    assert_eq!(events.next().unwrap(), "second");
+    kill_hard(stage.daemon_pid().unwrap());
+    stage.emit("third", 3);
+    assert_eq!(events.next().unwrap(), "third");
+}
+
+#[test]
+fn a_subscriber_that_stops_reading_holds_up_nobody_and_loses_nothing() {
+    let stage = Stage::with_recap(&[]);
+    let (mut stalled, _) = subscribe(&stage, json!({ "events": ["big"] }));
+    for id in 0..60 {
+        let mut big = event("big", id);
+        big["document"]["text"] = "x".repeat(50_000).into();
+        stage.emit_with(json!({ "events": [big] }));
+    }
+    stage.emit("start", 1);
+    stage.await_step("recap", "end start 1");
+    for id in 0..60 {
+        assert_eq!(stalled.item()["event"]["document"]["id"], id);
+    }
+}
+
+#[test]
+fn refused_events_and_redeliveries_are_no_news() {
+    let mut stage = Stage::with_recap(&[]);
+    let (mut wire, _) = subscribe(&stage, json!({}));
+    stage.set("KIT_EVENT_DEPTH", "8");
+    assert_eq!(
+        stage.kitctl(&["--json", "emit", "bita", "start"]).error()["code"],
+        "CHAIN_TOO_DEEP"
+    );
+    stage.set("KIT_EVENT_DEPTH", "");
+    stage.data(&["redeliver", "1"]);
+    stage.emit("stop", 3);
+    assert_eq!(wire.item()["seq"], 3);
+}
