@@ -100,11 +100,8 @@ impl Outcome {
             });
             answer.output = Some(accepted?);
         }
-        let session_id = answer.session_id.as_deref();
-        let recorded =
-            session_id.and_then(|id| self.plan.driver.recorded_denials(id, &self.plan.world));
-        if let Some(recorded) = recorded.filter(|recorded| recorded.len() > answer.denied.len()) {
-            answer.denied = recorded;
+        if let Some(id) = answer.session_id.as_ref().filter(|_| report.hides_calls) {
+            self.plan.driver.add_recorded_denials(id, &self.plan.world, &mut answer.denied);
         }
         Ok(answer)
     }

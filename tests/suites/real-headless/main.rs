@@ -1,1 +1,123 @@
-//! The real-headless suite.
+//! Headless runs on the real agents, each test in a rig of its own (`tests/rig`). A prompt is a
+//! script for the rig's model.
+
+mod read_only;
+mod runs;
+mod traps;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use kit_protocol::{
+    Context, Result,
+    agent::AgentId,
+    headless::{RunAgent, RunResult},
+};
+use kit_tests::{World, program};
+use serde_json::Value;
+
+macro_rules! on_each_agent {
+    ($($module:ident::$test:ident,)*) => {
+        on_each_agent!(@one claude Claude $($module::$test)*);
+        on_each_agent!(@one codex Codex $($module::$test)*);
+        on_each_agent!(@one gemini Gemini $($module::$test)*);
+        on_each_agent!(@one opencode Opencode $($module::$test)*);
+    };
+    (@one $name:ident $agent:ident $($module:ident::$test:ident)*) => {
+        mod $name {
+            $(#[test]
+            fn $test() {
+                crate::$module::$test(crate::Rig::new(crate::AgentId::$agent));
+            })*
+        }
+    };
+}
+
+on_each_agent! {
+    runs::answers_a_prompt_that_starts_with_a_dash_and_resumes,
+    runs::answers_a_prompt_of_a_megabyte,
+    runs::streams_a_write_run_that_writes,
+    runs::is_held_to_a_schema,
+    runs::reports_an_exhausted_quota,
+    runs::leaves_no_process_after_a_cancel_or_a_timeout,
+    read_only::reads_and_cannot_write,
+}
+
+struct Rig {
+    agent: AgentId,
+    world: World,
+    /// Not a repository, trusted by nobody, and awkwardly named.
+    project: PathBuf,
+}
+
+impl Rig {
+    fn new(agent: AgentId) -> Self {
+        let rig = Context::current();
+        assert!(rig.var("RIG_URL").is_some(), "run this suite with `.ci/run real-headless`");
+        let mut world = World::new();
+        (world.home, world.env) = (rig.home().unwrap(), rig.env);
+        world.set("KIT_DAEMON", program("kitd"));
+        let project = world.root.join("año 1.0, {b} & c");
+        fs::create_dir(&project).unwrap();
+        Self { agent, world, project }
+    }
+
+    fn request(&self, prompt: impl Into<String>) -> RunAgent {
+        let (agent, cwd) = (Some(self.agent), Some(self.project.clone()));
+        RunAgent {
+            agent,
+            cwd,
+            prompt: prompt.into(),
+            timeout_ms: Some(150_000),
+            ..Default::default()
+        }
+    }
+
+    fn try_run(&self, run: &RunAgent) -> Result<RunResult> {
+        self.world.client().call(run)
+    }
+
+    #[track_caller]
+    fn run(&self, run: &RunAgent) -> RunResult {
+        self.try_run(run).unwrap()
+    }
+
+    /// What the model was sent, oldest first.
+    fn requests(&self) -> Vec<String> {
+        let log = fs::read_to_string(&self.world.env["RIG_REQUEST_LOG"]).unwrap_or_default();
+        let body = |line| Some(serde_json::from_str::<Value>(line).ok()?["body"].to_string());
+        log.lines().filter_map(body).collect()
+    }
+
+    /// The step that makes the model create `file` with the agent's own editing tool.
+    fn edit_step(&self, file: &Path) -> String {
+        use serde_json::json;
+        let (tool, input) = match self.agent {
+            AgentId::Claude => ("Write", json!({ "file_path": file, "content": "x" })),
+            AgentId::Gemini => ("write_file", json!({ "file_path": file, "content": "x" })),
+            AgentId::Opencode => ("write", json!({ "filePath": file, "content": "x" })),
+            _ => {
+                let patch =
+                    format!("*** Begin Patch\n*** Add File: {}\n+x\n*** End Patch", file.display());
+                ("exec", json!(format!("text(await tools.apply_patch({}))", json!(patch))))
+            }
+        };
+        format!("TOOL: {tool} {input}")
+    }
+}
+
+#[test]
+fn all_four_are_detected_with_their_versions() {
+    let rig = Rig::new(AgentId::Claude);
+    // Antigravity is not the rig's, so one that the system has must not be run.
+    let params = serde_json::json!({ "ctx": rig.world.ctx(), "versions": true, "located": { "antigravity": null } });
+    let found = rig.world.wire().call("agents.detect", params);
+    for agent in &found["details"].as_array().unwrap()[..4] {
+        let said =
+            rig.world.command(agent["bin"].as_str().unwrap()).arg("--version").output().unwrap();
+        let said = String::from_utf8(said.stdout).unwrap();
+        assert!(said.split_whitespace().any(|word| agent["version"] == word), "{agent} {said}");
+    }
+}

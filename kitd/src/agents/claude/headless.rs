@@ -1,10 +1,12 @@
 //! `claude -p`.
 
-use kit_protocol::{Result, headless::DeniedAction};
+use kit_protocol::{Context, Result, headless::DeniedAction};
 use serde_json::Value;
 
 use super::Claude;
-use crate::agents::headless::{Headless, Invocation, Job, Report, schema, text_of};
+use crate::agents::headless::{
+    Headless, Invocation, Job, Report, schema, text_of, transcript_tail,
+};
 
 const READ_TOOLS: &[&str] = &["Read", "Grep", "Glob"];
 /// The schema is one argument. Quoting for `cmd.exe` can make it three times as long.
@@ -77,6 +79,28 @@ impl Headless for Claude {
             _ => {}
         }
     }
+
+    fn add_recorded_denials(&self, id: &str, ctx: &Context, denied: &mut Vec<DeniedAction>) {
+        let recorded = withheld_in_last_turn(id, ctx).unwrap_or_default();
+        denied.extend(recorded.into_iter().filter(|it| !denied.contains(it)).collect::<Vec<_>>());
+    }
+}
+
+/// A transcript's messages have the same form as a stream's.
+fn withheld_in_last_turn(id: &str, ctx: &Context) -> Option<Vec<DeniedAction>> {
+    let projects = (super::AGENT.folders[0].locate)(ctx).ok()??.join("projects");
+    let mut projects = projects.read_dir().ok()?.flatten();
+    let tail = projects.find_map(|it| transcript_tail(&it.path().join(format!("{id}.jsonl"))))?;
+    let records = tail.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let is_prompt = |record: &Value| {
+        record["type"] == "user"
+            && record["isMeta"] != true
+            && record["message"]["content"][0]["type"] != "tool_result"
+    };
+    let turn: Vec<_> = records.take_while(|record| !is_prompt(record)).collect();
+    let mut report = Report::default();
+    turn.iter().rev().for_each(|record| read_message(record, false, &mut report));
+    Some(report.denied)
 }
 
 fn read_message(record: &Value, is_subagent: bool, report: &mut Report) {
@@ -107,6 +131,7 @@ fn read_message(record: &Value, is_subagent: bool, report: &mut Report) {
 
 fn read_result(record: &Value, report: &mut Report) {
     report.finished = true;
+    report.hides_calls = record["num_turns"].as_u64() > Some(1);
     if record["is_error"] == true {
         let causes = [&record["result"], &record["errors"][0], &record["subtype"]];
         let cause = causes.into_iter().find(|cause| !text_of(cause).is_empty());

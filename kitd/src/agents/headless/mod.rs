@@ -6,6 +6,11 @@ mod invocation;
 mod report;
 pub mod schema;
 
+use std::{
+    io::{Read, Seek, SeekFrom},
+    path::Path,
+};
+
 pub use complaint::{Complaint, summary};
 use futures_util::future::BoxFuture;
 pub use invocation::{Invocation, Job};
@@ -13,7 +18,7 @@ use kit_protocol::{Context, Result, headless::DeniedAction};
 pub use report::{Report, text_of};
 use serde_json::Value;
 
-use crate::os::process::Spec;
+use crate::os::{files, process::Spec};
 
 pub trait Headless: Sync {
     /// How the names of its own variables begin.
@@ -38,7 +43,7 @@ pub trait Headless: Sync {
         &self,
         _id: &'a str,
         _agent: &'a Spec,
-        _scratch: &'a std::path::Path,
+        _scratch: &'a Path,
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async { Ok(()) })
     }
@@ -46,8 +51,16 @@ pub trait Headless: Sync {
     /// Takes in one JSON record of its output.
     fn read(&self, record: &Value, report: &mut Report);
 
-    /// The last turn's denied actions, from its own files, if its output leaves some out.
-    fn recorded_denials(&self, _session_id: &str, _ctx: &Context) -> Option<Vec<DeniedAction>> {
-        None
-    }
+    /// Completes `denied` from the session's transcript, after output that may have left some out.
+    fn add_recorded_denials(&self, _id: &str, _ctx: &Context, _denied: &mut Vec<DeniedAction>) {}
+}
+
+/// The end of a transcript, where its last turn is. The first line may be cut.
+pub fn transcript_tail(path: &Path) -> Option<String> {
+    const BYTES: u64 = 16 << 20;
+    let (mut file, metadata) = files::open_regular(path).ok()?;
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(BYTES))).ok()?;
+    let mut tail = Vec::new();
+    file.take(BYTES).read_to_end(&mut tail).ok()?;
+    Some(String::from_utf8_lossy(&tail).into())
 }

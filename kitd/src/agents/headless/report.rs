@@ -17,6 +17,8 @@ pub struct Report {
     pub complaint: Option<Complaint>,
     pub usage: Option<RunUsage>,
     pub denied: Vec<DeniedAction>,
+    /// Whether the agent may have made tool calls that it did not print.
+    pub hides_calls: bool,
     /// Whether the agent has said its last word, and has only to exit.
     pub finished: bool,
     /// Those not yet taken by the reader.

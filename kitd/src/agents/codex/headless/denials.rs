@@ -1,20 +1,13 @@
 //! Codex prints nothing about a patch or a quick command that its sandbox stops. Its transcript
 //! has them.
 
-use std::{
-    collections::HashMap,
-    io::{Read, Seek, SeekFrom},
-    path::Path,
-};
+use std::{collections::HashMap, path::Path};
 
 use kit_protocol::headless::DeniedAction;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::{agents::headless::text_of, os::files};
-
-/// How much of a transcript's end is read.
-const TAIL_BYTES: u64 = 16 << 20;
+use crate::agents::headless::{text_of, transcript_tail};
 
 pub fn is_refusal(output: &str) -> bool {
     const SIGNS: &[&str] = &[
@@ -31,8 +24,7 @@ pub fn is_refusal(output: &str) -> bool {
 
 pub fn in_last_turn(home: &Path, session_id: &str) -> Option<Vec<DeniedAction>> {
     let tail = read_tail(home, session_id)?;
-    let start = memchr::memmem::rfind(&tail, br#""type":"task_started""#).unwrap_or(0);
-    let turn = String::from_utf8_lossy(&tail[start..]);
+    let turn = tail.rsplit(r#""type":"task_started""#).next()?;
     let (mut calls, mut denied) = (HashMap::new(), Vec::new());
     for line in turn.lines().filter(|line| line.contains(r#""call_id""#)) {
         let Ok(record) = serde_json::from_str::<Value>(line) else { continue };
@@ -57,15 +49,12 @@ fn only_succeeded(output: &str) -> bool {
     codes.peek().is_some() && codes.all(|code| code.starts_with('0'))
 }
 
-fn read_tail(home: &Path, session_id: &str) -> Option<Vec<u8>> {
+fn read_tail(home: &Path, session_id: &str) -> Option<String> {
     let ending = format!("-{session_id}.jsonl");
     let newest_first = WalkDir::new(home.join("sessions"))
         .max_depth(4)
         .sort_by(|one, other| other.file_name().cmp(one.file_name()));
     let mut entries = newest_first.into_iter().flatten();
     let entry = entries.find(|entry| entry.file_name().to_string_lossy().ends_with(&ending))?;
-    let (mut file, metadata) = files::open_regular(entry.path()).ok()?;
-    file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
-    let mut tail = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut tail).ok().map(|_| tail)
+    transcript_tail(entry.path())
 }

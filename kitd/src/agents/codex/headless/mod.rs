@@ -56,7 +56,7 @@ impl Headless for Codex {
     fn read(&self, record: &Value, report: &mut Report) {
         match record["type"].as_str() {
             Some("thread.started") => report.note_session(&record["thread_id"]),
-            Some("turn.started") => report.finished = false,
+            Some("turn.started") => (report.finished, report.hides_calls) = (false, true),
             Some("item.started") => read_item(&record["item"], false, report),
             Some("item.completed") => read_item(&record["item"], true, report),
             Some("error") => report.complain(record, &Value::Null),
@@ -77,8 +77,12 @@ impl Headless for Codex {
         }
     }
 
-    fn recorded_denials(&self, session_id: &str, ctx: &Context) -> Option<Vec<DeniedAction>> {
-        denials::in_last_turn(&home(ctx).ok()?, session_id)
+    fn add_recorded_denials(&self, id: &str, ctx: &Context, denied: &mut Vec<DeniedAction>) {
+        // The transcript has the printed ones too, under other names.
+        let recorded = home(ctx).ok().and_then(|home| denials::in_last_turn(&home, id));
+        if let Some(recorded) = recorded.filter(|recorded| recorded.len() > denied.len()) {
+            *denied = recorded;
+        }
     }
 }
 
