@@ -194,6 +194,9 @@ fn codexs_servers_are_turned_off_however_its_settings_are_saved() {
     };
     check("\u{feff}# note\r\n[mcp_servers.a] # x\r\nurl = 'u'\r\n[mcp_servers.\"b.é\".env]\r\n");
     check("mcp_servers = { a = { url = 'u' }, 'b.é' = { url = 'u' } }");
+    let ignoring =
+        RunAgent { extra_args: strings(&["--ignore-user-config"]), ..request(Codex, "") };
+    assert!(!command_line(&world, ignoring).contains("mcp_servers"));
     write(&config, "a = 1\ntoken = \"hunter2");
     let error = world.client().call(&request(Codex, "hi")).unwrap_err();
     assert!(error.message.contains("config.toml: it is not valid TOML at line 2"), "{error}");

@@ -81,3 +81,16 @@ fn what_claude_may_not_do_in_a_write_run_is_reported() {
         ("Bash", &json!("python3 -c 'print(1)'"))
     );
 }
+
+#[test]
+fn gemini_is_told_that_a_search_needs_the_folder() {
+    let rig = Rig::new(Gemini);
+    fs::write(rig.project.join("notes.txt"), "the word is heliotrope\n").unwrap();
+    let search = |input| format!("TOOL: grep_search {input}\n");
+    let script = search(json!({ "pattern": "word" }))
+        + &search(json!({ "pattern": "word", "dir_path": rig.project }));
+    assert_eq!(rig.run(&rig.request(script)).answer.denied.len(), 1);
+    let sent = rig.requests().pop().unwrap();
+    assert!(sent.contains("needs an absolute dir_path") && sent.contains("heliotrope"));
+    assert!(sent.contains(r#""name":"grep_search","description""#), "the tool is not offered");
+}

@@ -105,8 +105,8 @@ impl Invocation {
     pub fn start_in_room(&mut self, job: &Job<'_>) {
         self.cwd = job.room.to_owned();
         self.stdin += &format!(
-            "\n\nThe folder for this task is {}, not your working directory. Relative paths above \
-             lead from there. Give your tools absolute paths.\n",
+            "\n\nThe folder for this task is {}. Relative paths above lead from there. Your working \
+             directory is empty, so give an absolute path to every tool, searches included.\n",
             serde_json::Value::from(job.ctx.cwd().to_string_lossy())
         );
     }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use kit_protocol::{Context, IoContext, Result, text};
+use kit_protocol::{IoContext, Result, text};
 use toml_edit::{DocumentMut, InlineTable, Value};
 
 use crate::{
@@ -31,7 +31,7 @@ pub fn enforce(call: &mut Invocation, job: &Job<'_>) -> Result<()> {
     call.add(&["-c", &format!("projects={}", each(folders, "trust_level", "untrusted"))]);
 
     let mut servers = Vec::new();
-    for file in config_files(job.ctx)? {
+    for file in config_files(job)? {
         servers.extend(mcp_servers(&file).at("read", &file)?);
     }
     if !servers.is_empty() {
@@ -54,12 +54,15 @@ fn each(
     names.into_iter().map(|name| (name.as_ref().to_owned(), setting.clone())).collect()
 }
 
-fn config_files(ctx: &Context) -> Result<Vec<PathBuf>> {
+/// Those that Codex will load: naming a server that it does not know is fatal.
+fn config_files(job: &Job<'_>) -> Result<Vec<PathBuf>> {
+    let ctx = job.ctx;
     let system = match cfg!(windows) {
         true => ctx.non_empty("PROGRAMDATA").map(|data| Path::new(data).join(r"OpenAI\Codex")),
         false => Some("/etc/codex".into()),
     };
-    let folders = system.into_iter().chain([super::home(ctx)?]);
+    let own = Some(super::home(ctx)?).filter(|_| !job.passes(&["--ignore-user-config"]));
+    let folders = system.into_iter().chain(own);
     Ok(folders.map(|folder| folder.join("config.toml")).collect())
 }
 

@@ -14,14 +14,22 @@ const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
 const MODE_FLAGS: &[&str] = &["--approval-mode", "--yolo", "-y"];
 const RULE_FLAGS: &[&str] = &["--allowed-tools", "--policy", "--admin-policy"];
 
-/// Plan mode is no guard: the model may leave it, and then everything is approved.
+/// Plan mode is no guard: the model may leave it, and then everything is approved. A search with
+/// no absolute path would look in the room alone, and find nothing without saying why.
 const READ_POLICY: &str = r#"[[rule]]
 toolName = "*"
 decision = "deny"
 priority = 998
+denyMessage = "This run can only read, and grep_search needs an absolute dir_path."
 
 [[rule]]
-toolName = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
+toolName = ["read_file", "read_many_files", "list_directory", "glob"]
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "grep_search"
+argsPattern = '"dir_path":"([/\\]|[A-Za-z]:)'
 decision = "allow"
 priority = 999
 "#;
