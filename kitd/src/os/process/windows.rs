@@ -21,6 +21,8 @@ use windows_sys::Win32::System::{
 
 use super::{Pipes, Spec, cmd, spawn_piped};
 
+const COMMAND_LINE_LIMIT: usize = 32_767;
+
 #[link(name = "ntdll")]
 unsafe extern "system" {
     fn NtResumeProcess(process: RawHandle) -> i32;
@@ -37,11 +39,26 @@ pub fn command(spec: &Spec) -> io::Result<Command> {
         command = Command::new(cmd::interpreter(&spec.env));
         command.raw_arg(cmd::arguments(&spec.program.to_string_lossy(), &spec.args)?.join(" "));
     } else {
+        check_length(spec)?;
         command = Command::new(&spec.program);
         command.args(&spec.args);
     }
     command.env_clear().envs(&spec.env).current_dir(&spec.cwd).creation_flags(CREATE_NO_WINDOW);
     Ok(command)
+}
+
+/// Windows reports a command line that is too long as a bad file name.
+fn check_length(spec: &Spec) -> io::Result<()> {
+    let units = |word: &str| {
+        let needs_quotes = word.is_empty() || word.contains([' ', '\t']);
+        cmd::quote_for_c_runtime(word).encode_utf16().count() + 1 - if needs_quotes { 0 } else { 2 }
+    };
+    let args: usize = spec.args.iter().map(|arg| units(arg)).sum();
+    if units(&spec.program.to_string_lossy()) + 2 + args <= COMMAND_LINE_LIMIT {
+        return Ok(());
+    }
+    let message = format!("the command line is over Windows's {COMMAND_LINE_LIMIT} characters");
+    Err(io::Error::new(io::ErrorKind::ArgumentListTooLong, message))
 }
 
 /// A child and all its descendants, which are killed when this is dropped or the daemon dies.
