@@ -54,6 +54,43 @@ pub enum Access {
 /// Replaces the file that `path` leads to, so that a reader sees the old bytes or the new.
 /// Missing folders are made. The bytes reach the disk before the name does.
 pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    write_atomically_if(path, bytes, access, || Ok(true)).map(drop)
+}
+
+/// Like [`write_atomically`], unless `still_wanted` says no at the last moment. Gives its answer.
+pub fn write_atomically_if(
+    path: &Path,
+    bytes: &[u8],
+    access: Access,
+    still_wanted: impl FnOnce() -> io::Result<bool>,
+) -> io::Result<bool> {
+    replace(path, bytes, access, |file| file.sync_data().and_then(|()| still_wanted()))
+}
+
+/// Like [`write_atomically`], without waiting for the disk: for what can be made again.
+pub fn write_unsynced(path: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+    replace(path, bytes, access, |_| Ok(true)).map(drop)
+}
+
+/// Deletes what a killed write left in `folder`. Nothing may be writing there.
+pub fn remove_unfinished_writes(folder: &Path) {
+    let is_temporary = |name: &str| name.starts_with(TEMPORARY.0) && name.ends_with(TEMPORARY.1);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_temporary) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// How the name of a file begins and ends while it is being written.
+const TEMPORARY: (&str, &str) = (".kit-", ".tmp");
+
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    access: Access,
+    is_ready: impl FnOnce(&File) -> io::Result<bool>,
+) -> io::Result<bool> {
     let target = follow_links(path)?;
     let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
     match access {
@@ -62,18 +99,24 @@ pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> io::Result
     }
     let kept = fs::metadata(&target).ok().filter(|_| access != Access::Private);
     let private = access != Access::Ordinary || kept.is_some();
-    let mut file =
-        tempfile::Builder::new().prefix(".kit-").suffix(".tmp").make_in(folder, |path| {
+    let mut file = tempfile::Builder::new().prefix(TEMPORARY.0).suffix(TEMPORARY.1).make_in(
+        folder,
+        |path| {
             let mut options = File::options();
             options.write(true).create_new(true);
             if private { system::owner_only(&mut options).open(path) } else { options.open(path) }
-        })?;
+        },
+    )?;
     file.write_all(bytes)?;
     if let Some(kept) = kept {
         file.as_file().set_permissions(kept.permissions())?;
     }
-    file.as_file().sync_data()?;
-    fs::rename(file.path(), &target).inspect(|()| file.disable_cleanup(true))
+    if !is_ready(file.as_file())? {
+        return Ok(false);
+    }
+    fs::rename(file.path(), &target)?;
+    file.disable_cleanup(true);
+    Ok(true)
 }
 
 /// Where a chain of symbolic links ends, whether or not anything is there.

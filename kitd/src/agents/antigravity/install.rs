@@ -1,1 +1,0 @@
-impl crate::agents::install::Installable for super::Antigravity {}

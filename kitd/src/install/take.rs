@@ -1,0 +1,376 @@
+//! Deciding what taking an item out takes: by the record, and then by the integration for what the
+//! Node library, which kept no record, may have installed.
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+use kit_protocol::{Result, install::StepState};
+use serde_json::{Value, json};
+
+use super::{
+    draft::{Action, Node, Seen},
+    plan::Plan,
+    put::Wanted,
+    record::{Claim, ClaimAt, Digest, Displaced, Fate, Origin, Owner, Slot},
+};
+use crate::{
+    agents::{
+        self,
+        install::{Content, Item, Part, Site, hook_commands},
+    },
+    os::edit::{
+        self,
+        config::{Keys, Syntax, essence, is_empty},
+    },
+};
+
+/// How the parts of an item fared.
+#[derive(Default)]
+pub struct Tally {
+    pub has_removed: bool,
+    /// What stays, and why.
+    remarks: IndexSet<String>,
+    was_found: bool,
+}
+
+impl Tally {
+    pub fn outcome(self) -> (StepState, String) {
+        let (state, summary) = match (self.has_removed, self.was_found) {
+            (true, _) => (StepState::Removed, Some("removed")),
+            (false, true) => {
+                (StepState::Skipped, Some("it was there before kit installed the tool"))
+            }
+            (false, false) => {
+                (StepState::Skipped, self.remarks.is_empty().then_some("not installed"))
+            }
+        };
+        (
+            state,
+            summary
+                .map(String::from)
+                .into_iter()
+                .chain(self.remarks)
+                .collect::<Vec<_>>()
+                .join("; "),
+        )
+    }
+}
+
+impl Plan {
+    /// Takes out what `item` describes, of which kit installed the claims in `recorded`.
+    pub fn take(&mut self, site: &Site, item: &Item, recorded: &[ClaimAt]) -> Result<Tally> {
+        let mut recorded = recorded.to_vec();
+        if item.adds_up {
+            let wanted: Vec<_> = item.parts.iter().map(|part| self.wanted(site, part)).collect();
+            recorded.retain(|at| {
+                wanted.iter().any(|it| it.path == at.0 && self.claim_on(it) == Some(at.1))
+            });
+        }
+        let mut tally = self.retire_all(site, &item.name, &recorded)?;
+        self.sweep_all(site, item, &mut tally)?;
+        Ok(tally)
+    }
+
+    pub fn retire_all(&mut self, site: &Site, item: &str, claims: &[ClaimAt]) -> Result<Tally> {
+        let (owner, mut tally) = (Owner::new(site, item), Tally::default());
+        claims.iter().rev().try_for_each(|at| self.retire(site, &owner, at, &mut tally))?;
+        Ok(tally)
+    }
+
+    pub fn sweep_all(&mut self, site: &Site, item: &Item, tally: &mut Tally) -> Result<()> {
+        if let Some((other, folder)) = &item.shared_with
+            && !site.alongside.contains(other)
+            && folder.exists()
+        {
+            if !tally.has_removed {
+                tally.remarks.insert(format!("still used by {other}"));
+            }
+            return Ok(());
+        }
+        item.parts.iter().chain(&item.obsolete).try_for_each(|part| self.sweep(site, part, tally))
+    }
+
+    /// Ends `owner`'s need of a claim. The last owner takes out what is still as kit left it.
+    pub fn retire(
+        &mut self,
+        site: &Site,
+        owner: &Owner,
+        (path, index): &ClaimAt,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let claims = self.record.claims(path);
+        let claim = claims[*index].clone();
+        if let Some(other) = claim.owners.iter().find(|other| *other != owner) {
+            if other.tool != owner.tool {
+                tally.remarks.insert(format!("part of it is still used by {}", other.tool));
+            } else if other.agent != owner.agent {
+                tally.remarks.insert(format!("still used by {}", other.agent));
+            }
+            self.record.file(path).claims[*index].owners.retain(|other| other != owner);
+            return Ok(());
+        }
+        let is_spoken_for = |digest: &Digest| claims.iter().any(|other| other.knows(digest));
+        let fate = match (claim.origin, self.draft.look(path, &claim, &is_spoken_for)?) {
+            (Origin::User, _) => Fate::Spared,
+            (Origin::Found, seen) => {
+                tally.was_found |= seen.is_some();
+                Fate::Dropped
+            }
+            (Origin::Kit, Some(seen)) if seen.is_known_to(&claim) => {
+                self.undo(site, path, &claim, Some(seen))?;
+                tally.has_removed = true;
+                Fate::Dropped
+            }
+            (Origin::Kit, None) => {
+                self.undo(site, path, &claim, None)?;
+                Fate::Dropped
+            }
+            (Origin::Kit, Some(seen)) if self.leave_shared_group(site, path, &claim, &seen)? => {
+                tally.has_removed = true;
+                Fate::Spared
+            }
+            (Origin::Kit, Some(_)) => {
+                tally.remarks.insert(format!("kept what you changed in {}", path.display()));
+                Fate::Spared
+            }
+        };
+        let claim = &mut self.record.file(path).claims[*index];
+        (claim.fate, claim.pending) = (fate, true);
+        Ok(())
+    }
+
+    fn undo(&mut self, site: &Site, path: &Path, claim: &Claim, seen: Option<Seen>) -> Result<()> {
+        match (&claim.displaced, seen, &claim.slot) {
+            (Some(Displaced::Value(original)), Some(seen), slot) => {
+                self.touch(path);
+                let syntax = slot.syntax().unwrap_or(Syntax::Json);
+                return self
+                    .draft
+                    .config(path, syntax, |config| config.restore(&seen.keys, original));
+            }
+            (_, Some(seen), slot) => self.remove(site, path, slot, &seen.keys)?,
+            (_, None, Slot::Entry { syntax, keys }) => {
+                self.prune(path, *syntax, &keys[..keys.len() - 1])?
+            }
+            (_, None, Slot::Element { keys, .. }) => self.prune(path, Syntax::Json, keys)?,
+            (_, None, _) => {}
+        }
+        match &claim.displaced {
+            Some(Displaced::LinkTo(target)) => self.act(path, Action::Link(target.clone())),
+            Some(Displaced::MovedTo(backup)) if self.draft.node(backup)? != Node::Absent => {
+                self.act(path, Action::MoveFrom(backup.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the tool's hooks out of a group that the user has added theirs to.
+    fn leave_shared_group(
+        &mut self,
+        site: &Site,
+        path: &Path,
+        claim: &Claim,
+        seen: &Seen,
+    ) -> Result<bool> {
+        let Slot::Element { commands, .. } = &claim.slot else { return Ok(false) };
+        let size = |config: &mut edit::config::Config| {
+            Ok(config.get(&seen.keys)?.map_or(0, |it| hook_commands(it).len()))
+        };
+        Ok(self.draft.config(path, Syntax::Json, size)? > commands.len()
+            && self.remove_hooks(site, path, Syntax::Json, &seen.keys, &|it| {
+                commands.iter().any(|own| own == it)
+            })? > 0)
+    }
+
+    fn remove(&mut self, site: &Site, path: &Path, slot: &Slot, keys: &Keys) -> Result<()> {
+        self.touch(path);
+        match slot {
+            Slot::Whole => self.act(path, Action::Remove),
+            Slot::Block { tool } => {
+                self.draft
+                    .block(path, tool, |markers, text| markers.remove(text).map(|it| *text = it))?;
+                self.delete_if_bare(path, None)
+            }
+            Slot::Element { commands, .. } if !commands.is_empty() => {
+                self.remove_hooks(site, path, Syntax::Json, keys, &|_| true).map(drop)
+            }
+            Slot::Entry { .. } | Slot::Element { .. } => {
+                let syntax = slot.syntax().unwrap_or(Syntax::Json);
+                self.draft.config(path, syntax, |config| config.remove(keys))?;
+                self.prune(path, syntax, &keys[..keys.len() - 1])
+            }
+        }
+    }
+
+    /// Takes the chosen handlers out of the group at `keys`, and says how many they were. An empty
+    /// group stays only to keep later ones in positions that the agent depends on.
+    pub fn remove_hooks(
+        &mut self,
+        site: &Site,
+        path: &Path,
+        syntax: Syntax,
+        keys: &Keys,
+        is_chosen: &dyn Fn(&str) -> bool,
+    ) -> Result<usize> {
+        let event = &keys[..keys.len() - 1];
+        let pins = || agents::agent(site.agent).install.pins_later_hooks(site, path, keys);
+        let (count, holds_place) = self.draft.config(path, syntax, |config| {
+            let is_last =
+                config.list(event)?.len().saturating_sub(1).to_string() == keys[event.len()];
+            let commands = config.get(keys)?.map(hook_commands).unwrap_or_default();
+            let chosen: Vec<_> =
+                (0..commands.len()).filter(|&index| is_chosen(commands[index])).collect();
+            let is_all = !chosen.is_empty() && chosen.len() == commands.len();
+            if is_all && (is_last || !pins()) {
+                return config.remove(keys).map(|()| (chosen.len(), false));
+            }
+            for index in chosen.iter().rev() {
+                config.remove(&[&keys[..], &["hooks".into(), index.to_string()]].concat())?;
+            }
+            Ok((chosen.len(), is_all))
+        })?;
+        if holds_place {
+            self.record.file(path).made.push(keys.clone());
+        }
+        if count > 0 {
+            self.touch(path);
+            self.prune(path, syntax, event)?;
+        }
+        Ok(count)
+    }
+
+    /// Removes the tables and lists that kit made on the way to `keys`, as far as they are empty.
+    pub fn prune(&mut self, path: &Path, syntax: Syntax, keys: &[String]) -> Result<()> {
+        let made = &self.record.file(path).made;
+        self.draft.config(path, syntax, |config| {
+            while let Some(Value::Array(groups)) = config.get(keys)? {
+                let last = [keys, &[groups.len().wrapping_sub(1).to_string()]].concat();
+                if !made.contains(&last)
+                    || groups.last().is_some_and(|it| !hook_commands(it).is_empty())
+                {
+                    break;
+                }
+                config.remove(&last)?;
+            }
+            for above in (0..=keys.len()).rev().map(|end| &keys[..end]) {
+                if made.iter().any(|it| it == above) && config.is_bare(above) {
+                    config.remove(above)?;
+                }
+            }
+            Ok(())
+        })?;
+        self.delete_if_bare(path, Some(syntax))
+    }
+
+    fn delete_if_bare(&mut self, path: &Path, syntax: Option<Syntax>) -> Result<()> {
+        let is_kits = self.record.file(path).created;
+        let text = self.draft.text(path, syntax)?;
+        let rest: String = text.current().split_whitespace().take(3).collect();
+        text.is_deleted = is_kits && (rest.is_empty() || (syntax.is_some() && rest == "{}"));
+        Ok(())
+    }
+
+    /// Takes out a part that the record does not have, if what is there is plainly the tool's.
+    pub fn sweep(&mut self, site: &Site, part: &Part, tally: &mut Tally) -> Result<()> {
+        let wanted = self.wanted(site, part);
+        let (path, probe) = (&wanted.path, Claim::new(wanted.slot.clone(), wanted.digest.clone()));
+        let is_left_alone =
+            |claim: &Claim| claim.fate != Fate::Dropped && is_same_place(&claim.slot, &wanted);
+        let is_rule = matches!(&wanted.slot, Slot::Element { commands, .. } if commands.is_empty());
+        let mut claims =
+            self.record.claims(path).iter().filter(|it| !is_rule || it.digest == wanted.digest);
+        if part.needs_record || claims.any(is_left_alone) {
+            return Ok(());
+        }
+        let Some(seen) = self.draft.look(path, &probe, &|_| false)? else { return Ok(()) };
+        let own_folder = agents::agent(site.agent)
+            .install
+            .tool_folder(site)
+            .filter(|it| part.path.starts_with(it));
+        let is_named =
+            part.is_marked || own_folder.is_some() || part.path.starts_with(&site.generated);
+        if seen.digest.is_none()
+            || !(is_named || seen.is_known_to(&probe) || self.resembles(site, &wanted, &seen)?)
+        {
+            return Ok(());
+        }
+        if let Some(folder) = own_folder.map(|folder| edit::resolve(&folder)) {
+            let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&folder));
+            self.record.folders.extend(folders.map(Into::into));
+            let file = self.record.file(path);
+            file.created = true;
+            file.made.extend((1..seen.keys.len()).map(|end| seen.keys[..end].to_vec()));
+        }
+        if let Slot::Element { keys, commands, .. } = &wanted.slot
+            && !commands.is_empty()
+        {
+            self.record.file(path).made.push(keys.clone());
+        }
+        if wanted.slot != Slot::Whole {
+            self.start_edit(path, &part.path, &wanted.slot)?;
+        }
+        self.remove(site, path, &wanted.slot, &seen.keys)?;
+        tally.has_removed = true;
+        // Where the Node library put what its link displaced.
+        let backup = edit::backup_path(path, 0);
+        let was_link = matches!(part.content, Content::Link(_)) && path.is_symlink();
+        if was_link && self.draft.node(&backup)? != Node::Absent {
+            self.act(path, Action::MoveFrom(backup))?;
+        }
+        Ok(())
+    }
+
+    /// Whether this is what the Node library made of the part, in this or an earlier version.
+    fn resembles(&mut self, site: &Site, wanted: &Wanted, seen: &Seen) -> Result<bool> {
+        let (Content::Entry { value, .. } | Content::Element { value, .. }) = &wanted.part.content
+        else {
+            return Ok(match (self.draft.node(&wanted.path)?, &wanted.part.content) {
+                (Node::Link(target), _) => is_tools_link(site, &target),
+                (copy @ Node::File { .. }, Content::Link(source)) => {
+                    let source = edit::resolve(source);
+                    source != wanted.path && self.draft.node(&source)? == copy
+                }
+                _ => false,
+            });
+        };
+        // A desktop entry has the PATH of whichever terminal installed it.
+        let without_path = |value: &Value| {
+            let mut value = value.clone();
+            value.get_mut("env").and_then(Value::as_object_mut).and_then(|env| env.remove("PATH"));
+            essence(&json!([value]))
+        };
+        self.draft.config(&wanted.path, wanted.slot.syntax().unwrap_or(Syntax::Json), |config| {
+            Ok(config.get(&seen.keys)?.is_some_and(|there| match wanted.slot {
+                Slot::Element { .. } => hook_commands(there) == hook_commands(value),
+                _ => !is_empty(there) && without_path(there) == without_path(value),
+            }))
+        })
+    }
+
+    /// Deletes kit's folder for the tool, where the Node library may have left more than kit knows.
+    pub fn clear_generated(&mut self, site: &Site) -> Result<()> {
+        let folder = self.draft.folders.resolve(&site.generated);
+        let is_unused = self.record.under(&folder).all(|claim| claim.fate == Fate::Dropped);
+        if is_unused && self.draft.node(&folder)? == Node::Other {
+            self.record.folders.extend(folder.ancestors().skip(1).take(2).map(Into::into));
+            self.draft.act(&folder, Action::RemoveFolder)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_same_place(slot: &Slot, wanted: &Wanted) -> bool {
+    match (slot, &wanted.slot) {
+        (Slot::Element { keys, commands, .. }, Slot::Element { keys: list, commands: own, .. }) => {
+            (keys, commands) == (list, own)
+        }
+        (slot, other) => slot == other,
+    }
+}
+
+/// Whether a link leads to kit's copies for the tool, or into one of the suite's npm packages.
+pub fn is_tools_link(site: &Site, target: &Path) -> bool {
+    let is_scope = |name: &str| name == "@kikedealba" || name.starts_with("@kikedealba+");
+    dunce::simplified(target).starts_with(&site.generated)
+        || target.iter().any(|it| it.to_str().is_some_and(is_scope))
+}

@@ -1,1 +1,0 @@
-//! The one way in which users' files are edited.
