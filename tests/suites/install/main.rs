@@ -1,1 +1,14 @@
-//! The install suite.
+//! Installing tools into the agents' files, through `kitctl` and the Rust client.
+
+mod agent_commands;
+mod cells;
+mod conversions;
+mod crashes;
+mod faults;
+mod generated_homes;
+mod input;
+mod node_library;
+mod ownership;
+mod planning;
+mod status;
+mod support;
