@@ -250,15 +250,19 @@ pub struct Folders(HashMap<PathBuf, PathBuf>);
 
 impl Folders {
     pub fn resolve(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return path.into();
-        };
+        match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) => self.resolve_folder(folder).join(name),
+            _ => edit::resolve(path),
+        }
+    }
+
+    pub fn resolve_folder(&mut self, folder: &Path) -> &Path {
         if !self.0.contains_key(folder) {
-            let above = self.resolve(folder);
-            let resolved = if above.is_symlink() { edit::resolve(&above) } else { above };
+            let path = self.resolve(folder);
+            let resolved = if path.is_symlink() { edit::resolve(&path) } else { path };
             self.0.insert(folder.into(), resolved);
         }
-        self.0[folder].join(name)
+        &self.0[folder]
     }
 }
 

@@ -46,6 +46,7 @@ struct Putting<'a> {
     owner: Owner,
     digests: HashSet<Digest>,
     has_written: bool,
+    has_added: bool,
     has_kept_an_edit: bool,
     found_rules: Vec<ClaimAt>,
     remarks: Vec<String>,
@@ -115,6 +116,7 @@ impl Plan {
             owner,
             digests,
             has_written,
+            has_added: false,
             has_kept_an_edit,
             found_rules,
             remarks,
@@ -207,6 +209,7 @@ impl Putting<'_> {
             Some(_) => Some(Occupant::Displace),
         };
         if let Some(occupant) = occupant {
+            self.has_added |= seen.is_none();
             self.write(wanted, seen, occupant, &mut claim)?;
             if is_kits && claim.digest != wanted.digest {
                 claim.former.push(claim.digest.clone());
@@ -396,7 +399,7 @@ impl Putting<'_> {
     }
 
     fn finish(mut self, item: &Item) -> (StepState, String) {
-        for (path, index) in self.found_rules.iter().filter(|_| self.has_written) {
+        for (path, index) in self.found_rules.iter().filter(|_| self.has_added) {
             self.plan.record.file(path).claims[*index].origin = Origin::User;
         }
         let (state, summary) = match (self.has_written, self.has_kept_an_edit) {

@@ -252,12 +252,16 @@ impl Record {
         for (path, mut file) in std::mem::take(&mut self.files) {
             let is_whole = file.claims.iter().all(|claim| claim.slot == Slot::Whole);
             let now = if is_whole { folders.resolve(&path) } else { edit::resolve(&path) };
-            file.created &= now == path;
+            file.created &= now == folders.resolve(&path);
+            for owner in file.claims.iter_mut().flat_map(|claim| &mut claim.owners) {
+                owner.home = folders.resolve_folder(&owner.home).into();
+            }
             match self.files.get_mut(&now) {
                 Some(same) => same.claims.append(&mut file.claims),
                 None => drop(self.files.insert(now, file)),
             }
         }
+        self.folders = self.folders.iter().map(|folder| folders.resolve(folder)).collect();
         self
     }
 

@@ -114,7 +114,7 @@ fn replace(
     if !is_ready(file.as_file())? {
         return Ok(false);
     }
-    fs::rename(file.path(), &target)?;
+    kit_protocol::os::rename(file.path(), &target)?;
     file.disable_cleanup(true);
     Ok(true)
 }

@@ -45,6 +45,9 @@ fn outcome(save: Saver) -> Vec<String> {
         .flatten()
     {
         let Ok(bytes) = fs::read(entry.path()) else { continue };
+        if entry.path().starts_with(home.generated("")) {
+            continue;
+        }
         let text = kit_protocol::text::decode(&bytes).unwrap().replace("\r\n", "\n");
         if [SETTINGS, CODEX_CONFIG, ".codex/AGENTS.md"]
             .iter()

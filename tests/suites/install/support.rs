@@ -111,9 +111,9 @@ impl Home {
         let copy = self.root.join("bin").join(format!("{name}{EXE_SUFFIX}"));
         let installer = program("stand-in-installer");
         if cfg!(unix) {
-            link(&installer, &copy)
+            link(&installer, &copy);
         } else {
-            drop(fs::copy(installer, copy).unwrap())
+            fs::copy(installer, copy).unwrap();
         }
         self
     }

@@ -71,7 +71,8 @@ impl List<'_> {
             // A bracket may move up only behind a comma: behind a comment it would be lost.
             let previous = self.members.iter().rfind(|other| other.end <= member.start);
             let comma = previous.and_then(|previous| comma_after(text, previous.end));
-            let closes = text[member.end..].trim_start_matches(SPACES).starts_with([']', '}']);
+            let next = skip_comments(text, member.end, |character| SPACES.contains(&character));
+            let closes = text[next..].starts_with([']', '}']);
             return match comma {
                 Some(comma) if closes && comma + 1 == before.len() => before.len()..member.end,
                 _ => with_surroundings(text, member, Gap::None),

@@ -66,7 +66,8 @@ impl Language for Toml {
     fn place(&self, text: &str, keys: &[String], value: &Value) -> Result<Place, Problem> {
         let document = tree(text)?;
         let statements = statements(text, document.as_table());
-        if let Some(old) = inline_value(&statements, keys)? {
+        let is_statement = statements.iter().any(|statement| statement.keys == keys);
+        if let Some(old) = inline_value(&statements, keys)?.filter(|_| !is_statement) {
             return Ok(Place {
                 old: vec![old.span().ok_or_else(unreachable_keys)?],
                 new: inline(value),
