@@ -15,6 +15,9 @@ import { built, packageDir, scratchFolder } from './workspace.js'
  *   components: { schemas: Record<string, Schema> } }} Catalog
  */
 
+/** The lists from which types are made. */
+const UNIONS = ['AGENTS', 'AGENT_HOME_NAMES', 'HEADLESS_AGENTS', 'HEADLESS_ERROR_CODES']
+
 const source = join(packageDir, 'src')
 const home = scratchFolder()
 
@@ -88,9 +91,34 @@ function effects(methods) {
  * @returns {string}
  */
 function constants(values) {
-  return Object.entries(values)
-    .map(([name, value]) => `export const ${name} = ${JSON.stringify(value)} as const\n`)
-    .join('')
+  const lines = Object.entries(values).map(([name, value]) => {
+    const json = JSON.stringify(value)
+    if (UNIONS.includes(name)) return `export const ${name} = ${json} as const\n`
+    return `export const ${name}${Array.isArray(value) ? ': readonly string[]' : ''} = ${json}\n`
+  })
+  return lines.join('')
+}
+
+/**
+ * Every constant, under the name that the client gives it.
+ * @returns {object}
+ */
+function gatherConstants() {
+  const [agents, install] = ['agents.describe', 'integration.constants'].map(ask).map(Object)
+  return {
+    ...Object(ask('platform.constants')),
+    AGENT_BINARIES: agents.binaries,
+    AGENT_HOME_NAMES: Object.keys(Object(ask('agents.homes'))),
+    HEADLESS_AGENTS: agents.headlessAgents,
+    HEADLESS_DEFAULT_TIMEOUT_MS: agents.defaultTimeoutMs,
+    HEADLESS_DEFAULT_MAX_OUTPUT_BYTES: agents.defaultMaxOutputBytes,
+    HEADLESS_ENV_ALLOWLIST: agents.envAllowlist,
+    HEADLESS_ENV_PREFIXES: agents.envPrefixes,
+    HEADLESS_AGENT_ENV_PREFIXES: agents.agentEnvPrefixes,
+    CLAUDE_READ_TOOLS: agents.readTools.claude,
+    EDIT_TOOL_MATCHERS: install.editToolMatchers,
+    ANTIGRAVITY_MCP_MARKER: install.antigravityMcpMarker,
+  }
 }
 
 const catalog = /** @type {Catalog} */ (ask('rpc.discover'))
@@ -98,7 +126,7 @@ const methods = usedMethods(catalog)
 const files = {
   'wire.ts': types(methods, catalog.components.schemas),
   'methods.ts': effects(methods),
-  'constants.ts': constants(Object(ask('platform.constants'))),
+  'constants.ts': constants(gatherConstants()),
 }
 for (const [name, body] of Object.entries(files)) {
   const file = join(source, 'generated', name)

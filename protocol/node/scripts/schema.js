@@ -66,6 +66,7 @@ function ofKind(kind, schema, named, indent) {
     const mark = required.includes(name) ? '' : '?'
     return `${comment(field, deeper)}${deeper}${key}${mark}: ${typeOf(field, named, deeper)}\n`
   })
+  if (schema.additionalProperties === true) fields.push(`${deeper}[key: string]: unknown\n`)
   return fields.length > 0 ? `{\n${fields.join('')}${indent}}` : 'object'
 }
 

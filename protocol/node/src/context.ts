@@ -50,6 +50,12 @@ export function wireEnvironment(env: Environment): Record<string, string> {
   return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]))
 }
 
+/** `ctx` without the variables that an overlay takes away by leaving them undefined. */
+export function withoutUnset(ctx: PlatformContext, overlays: Environment[]): PlatformContext {
+  const unset = overlays.flatMap(Object.entries).filter(([, value]) => value === undefined)
+  return unset.length > 0 ? { ...ctx, env: { ...ctx.env, ...Object.fromEntries(unset) } } : ctx
+}
+
 export function wireContext(ctx: PlatformContext): Context {
   const nodeDir = builtin('path').dirname(process.execPath)
   const { env, home, platform } = ctx
@@ -69,4 +75,9 @@ export function workingFolder(): string | undefined {
 export function wireTimeout(timeoutMs: number | undefined): number | undefined {
   const year = 365 * 24 * 3_600_000
   return timeoutMs === undefined ? undefined : Math.min(Math.ceil(timeoutMs) || year, year)
+}
+
+/** `ctx`, or this process's if it is another system's, for a call that any daemon can answer. */
+export function nativeContext(ctx: PlatformContext | undefined): PlatformContext {
+  return ctx?.platform === currentPlatform() ? ctx : platformContext()
 }

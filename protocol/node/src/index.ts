@@ -1,5 +1,8 @@
+export * as agents from './agents.js'
 export * from './conformance.js'
+export * from './credentials.js'
 export * from './envelope.js'
+export * from './events.js'
 export * from './platform.js'
 export * from './registry.js'
 export * from './version.js'

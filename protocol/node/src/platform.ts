@@ -5,8 +5,8 @@ import { call } from './client/call.js'
 import { callSync } from './client/sync.js'
 import {
   type CallOptions,
-  currentPlatform,
   type Environment,
+  nativeContext,
   type PlatformContext,
   platformContext,
   variable,
@@ -24,6 +24,7 @@ export {
   platformContext,
 } from './context.js'
 export type { Platform } from './generated/wire.js'
+export * from './notify.js'
 export { configHome, dataHome, pathDelimiter, stateHome, toolDirs } from './paths.js'
 
 export type RunResult = ProgramOutput
@@ -115,9 +116,7 @@ export function spawnSpec(
   if (ctx.platform !== 'win32' || !/\.(cmd|bat)$/i.test(command)) {
     return { command, args: [...args], windowsVerbatimArguments: false }
   }
-  // Quoting depends on nothing else, so any system's daemon can do it.
-  const daemon = ctx.platform === currentPlatform() ? ctx : undefined
-  const line = callSync('platform.batchCommand', { file: command, args }, daemon)
+  const line = callSync('platform.batchCommand', { file: command, args }, nativeContext(ctx))
   return {
     command: windowsSystemCommand('cmd.exe', ctx),
     args: line.args,

@@ -2,7 +2,7 @@
 
 import { builtin } from './builtins.js'
 import { call } from './client/call.js'
-import { subscribe } from './client/subscribe.js'
+import { follow } from './client/subscribe.js'
 import { callSync } from './client/sync.js'
 import {
   type CallOptions,
@@ -17,7 +17,7 @@ import { hasCode, KitError } from './errors.js'
 import { ENVELOPE_VERSION, MANIFEST_VERSION } from './generated/constants.js'
 import type * as wire from './generated/wire.js'
 import { absolute, registryDir } from './paths.js'
-import type { Given, Plain } from './types.js'
+import type { Given, Known, Plain } from './types.js'
 
 export { KitError } from './errors.js'
 export { MANIFEST_VERSION } from './generated/constants.js'
@@ -30,12 +30,12 @@ export type {
 } from './generated/wire.js'
 export { REGISTRY_ENV_VAR, registryDir } from './paths.js'
 
-export type ToolManifest = Plain<wire.Manifest>
+export type ToolManifest = Plain<Known<wire.Manifest>>
 export type Subscription = Plain<wire.EventSubscription>
 export type EventFilter = NonNullable<Subscription['filter']>
 export type McpEndpoints = Plain<wire.ManifestMcp>
 export type ToolCapabilities = wire.Capabilities
-export type FoundTool = Plain<wire.FoundTool>
+export type FoundTool = Omit<wire.FoundTool, 'manifest'> & { manifest: ToolManifest }
 
 export interface FindOptions {
   /** One capability, or several that are all needed. */
@@ -239,5 +239,5 @@ export function watchRegistry(
   options: StatusOptions & { probe?: boolean | undefined } = {},
 ): AsyncGenerator<wire.RegistryEvent, void, undefined> {
   const { expected, overrides, probe = false } = options
-  return subscribe('registry.subscribe', () => ({ expected, overrides }), options, probe)
+  return follow('registry.subscribe', () => ({ expected, overrides }), options, probe)
 }

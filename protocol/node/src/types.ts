@@ -5,10 +5,8 @@ export type Plain<T> = unknown extends T
     ? { [Key in keyof T]: Plain<undefined extends T[Key] ? Exclude<T[Key], null> : T[Key]> }
     : T
 
+/** Without the keys that kit only passes along. */
+export type Known<T> = { [Key in keyof T as string extends Key ? never : Key]: T[Key] }
+
 /** A type as an argument, which may be read-only at any depth. */
 export type Given<T> = unknown extends T ? T : { readonly [Key in keyof T]: Given<T[Key]> }
-
-/** Leaves out an object's own `null`s. */
-export function plain<T extends object>(value: T): Plain<T> {
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) as Plain<T>
-}

@@ -1,6 +1,13 @@
 // Compiled and never run: code of the kind that tools have written against the library's types.
 
-import { type Envelope, type PlatformContext, platformContext } from '@kikedealba/kit'
+import {
+  agents,
+  credentialStore,
+  type Envelope,
+  fireEvents,
+  type PlatformContext,
+  platformContext,
+} from '@kikedealba/kit'
 import {
   defineManifest,
   type FoundTool,
@@ -31,4 +38,25 @@ export async function pages(): Promise<Envelope<string[]> | undefined> {
   return tool
     ? (await invokeTool<string[]>(tool, ['ls'], { env: process.env })).envelope
     : undefined
+}
+
+const integration: agents.AgentIntegration = {
+  tool: 'notes',
+  version: '1.0.0',
+  mcp: [{ name: 'notes', command: ['notes', 'mcp'] }],
+  gemini: { hooks: { AfterTool: [{ hooks: [{ type: 'command', name: 'n', command: 'x' }] }] } },
+}
+
+export async function setUp(): Promise<(string | undefined)[]> {
+  const homes: agents.AgentHomes = agents.agentHomes(ctx)
+  const found: agents.AgentName[] = await agents.detectAgents(ctx, homes, async () => null)
+  const steps: agents.Step[] = await agents.installIntegration(integration, {
+    agents: found,
+    homes,
+  })
+  const picked = await agents.pickHeadlessAgent('claude')
+  const run = picked && (await agents.runHeadless({ ...picked, prompt: 'hi', cwd: homes.claude }))
+  const event = { tool: 'notes', event: 'saved', attributes: { kind: [null] }, document: manifest }
+  await fireEvents([event], { logPath: 'log' })
+  return [steps[0]?.path, run?.sessionId, (await (await credentialStore()).get('a', 'b')) ?? '']
 }

@@ -173,6 +173,11 @@ test('with kitd missing, the error says how to install it', async (world) => {
   await check({ HOME: world.home, KIT_DAEMON: '/no/kitd' }, /^DAEMON_MISSING: KIT_DAEMON names/)
 })
 
+test('a kitd that cannot run is reported in its own words', async (world) => {
+  process.env.KIT_DAEMON = world.shell('bin/kitd', 'echo "libc is too old" >&2; exit 1')
+  await assert.rejects(run('true', []), { code: 'DAEMON_UNAVAILABLE', message: /libc is too old/ })
+})
+
 test('a kitd in the working folder is never run', async (world) => {
   world.shell('kitd', 'touch "$0.ran"')
   const source = 'kit.writeJson(await kit.listTools().catch(({ code }) => code))'

@@ -56,6 +56,7 @@ class World {
       KIT_DAEMON: built('kitd'),
       KIT_CREDENTIALS: 'file',
       // Never the bus of whoever runs the tests.
+      XDG_RUNTIME_DIR: this.root,
       DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.root}/no-bus`,
     })
     process.chdir(this.root)
@@ -143,5 +144,43 @@ class World {
     for (const env of this.#environments) this.kitctl(['daemon', 'stop'], env)
     process.chdir(project)
     fs.rmSync(this.root, { recursive: true, force: true })
+  }
+}
+
+/** A stand-in for Claude Code on PATH, which saves its prompt and then runs `script`. */
+export const fakeClaude = (world, script) =>
+  world.shell('bin/claude', `cat > "$HOME/prompt"\n${script}`)
+
+export const claudeAnswer = (result) =>
+  `echo '${JSON.stringify({ type: 'result', is_error: false, result, session_id: 'session-1' })}'`
+
+/** An integration with one of everything that real tools bring. */
+export function sampleIntegration(world) {
+  const markdown = (path) =>
+    world.write(`tool/${path}`, '---\nname: notes\ndescription: Notes\n---\nBody\n')
+  const skill = (name) => ({ name, dir: dirname(markdown(`${name}/SKILL.md`)) })
+  const hooks = (event, timeout) => ({
+    [event]: [{ matcher: 'Edit', hooks: [{ type: 'command', command: 'notes hook', timeout }] }],
+  })
+  const remote = {
+    name: 'remote',
+    url: 'https://notes.example/mcp',
+    headers: { Authorization: 'Bearer x' },
+  }
+  return {
+    tool: 'notes',
+    version: '1.0.0',
+    description: 'Takes notes',
+    skills: [skill('notes')],
+    userSkills: [skill('jot')],
+    commands: [{ name: 'note', file: markdown('note.md') }],
+    subagents: [{ name: 'scribe', file: markdown('scribe.md') }],
+    mcp: [{ name: 'notes', command: ['notes', 'mcp'] }, remote],
+    claude: { permissions: { allow: ['Bash(notes:*)'], ask: [] }, hooks: hooks('PostToolUse', 5) },
+    codex: { hooks: hooks('PostToolUse', 5) },
+    gemini: { hooks: hooks('AfterTool', 5000) },
+    opencode: { plugins: [{ name: 'notes', file: world.write('tool/plugin.js', 'export {}\n') }] },
+    antigravity: { rules: world.write('tool/rules.md', 'Take notes.\n') },
+    claudeDesktop: { mcp: [remote] },
   }
 }

@@ -24,7 +24,7 @@ export class Connection implements Receiver {
   /** Why nothing more can be sent, once that is so. */
   ending: KitError | undefined
   /** Gets each item of this connection's one subscription, and nothing when it has ended. */
-  onItem: ((item?: { result: unknown }) => void) | undefined
+  onItem: ((item?: unknown) => void) | undefined
   readonly #channel: Channel
   readonly #awaited = new Map<number, Awaited>()
   #lastId = 0
@@ -114,7 +114,7 @@ export class Connection implements Receiver {
         else this.#take(id)?.resolve(result as never)
       } else if (failure) this.close(failure)
       else if (method === 'daemon.goodbye') this.close(notStarted())
-      else if (params) this.onItem?.('result' in params ? { result: params.result } : undefined)
+      else if (params) this.onItem?.(params.result)
     } catch {
       this.close(unreadable())
     }

@@ -12,15 +12,22 @@ import { findKitd, requireKitd } from './programs.js'
 const GREETING_TIMEOUT_MS = 10_000
 
 export async function establish(endpoint: Endpoint): Promise<Connection> {
+  let why = ''
   if (!endpoint.isPrivate) {
     try {
       return await shared(endpoint)
     } catch (error) {
       if (hasCode(error, 'TIMEOUT')) throw error
+      why = `, and ${(error as Error).message}`
     }
   }
   const kitd = requireKitd(endpoint.ctx)
-  return greet(new Connection((receiver) => openStdio(kitd, endpoint, receiver)))
+  try {
+    return await greet(new Connection((receiver) => openStdio(kitd, endpoint, receiver)))
+  } catch (error) {
+    if (!maySendAgain('daemon.hello', error)) throw error
+    throw unavailable(`${kitd} --stdio ended at once${why}`)
+  }
 }
 
 /** The shared daemon, started or replaced by a newer one if need be. */

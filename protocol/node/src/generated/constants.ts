@@ -1,8 +1,24 @@
 // Generated from the Rust by `npm run generate`.
 
-export const PROTOCOL_VERSION = 1 as const
-export const REQUEST_BYTES = 16777216 as const
-export const ENVELOPE_VERSION = 1 as const
-export const MANIFEST_VERSION = 1 as const
+export const PROTOCOL_VERSION = 1
+export const REQUEST_BYTES = 16777216
+export const ENVELOPE_VERSION = 1
+export const MANIFEST_VERSION = 1
 export const AGENTS = ["claude","opencode","codex","gemini","antigravity","claude-desktop"] as const
-export const WINDOWS_COMMAND_LINE_LIMIT = 8191 as const
+export const WINDOWS_COMMAND_LINE_LIMIT = 8191
+export const NO_EVENTS_ENV_VAR = "KIT_NO_EVENTS"
+export const CREDENTIALS_BACKEND_ENV_VAR = "KIT_CREDENTIALS"
+export const NOTIFY_TITLE_LIMIT = 256
+export const NOTIFY_BODY_LIMIT = 2000
+export const HEADLESS_ERROR_CODES = ["UNAVAILABLE","FAILED","TIMEOUT","PARSE","PROMPT_TOO_LONG"] as const
+export const AGENT_BINARIES = {"claude":"claude","opencode":"opencode","codex":"codex","gemini":"gemini","antigravity":"agy"}
+export const AGENT_HOME_NAMES = ["claude","opencode","codex","agentsSkills","gemini","antigravity","claudeDesktop"] as const
+export const HEADLESS_AGENTS = ["claude","codex","gemini","antigravity","opencode"] as const
+export const HEADLESS_DEFAULT_TIMEOUT_MS = 600000
+export const HEADLESS_DEFAULT_MAX_OUTPUT_BYTES = 8388608
+export const HEADLESS_ENV_ALLOWLIST: readonly string[] = ["PATH","HOME","USER","LOGNAME","SHELL","TMPDIR","TMP","TEMP","LANG","TERM","KIT_HEADLESS","HTTP_PROXY","HTTPS_PROXY","NO_PROXY","ALL_PROXY","NODE_EXTRA_CA_CERTS","SSL_CERT_FILE","SSL_CERT_DIR","REQUESTS_CA_BUNDLE","USERPROFILE","USERNAME","HOMEDRIVE","HOMEPATH","APPDATA","LOCALAPPDATA","PROGRAMDATA","ALLUSERSPROFILE","ProgramFiles","ProgramFiles(x86)","ProgramW6432","CommonProgramFiles","SystemRoot","SystemDrive","WINDIR","ComSpec","PATHEXT","PROCESSOR_ARCHITECTURE","NUMBER_OF_PROCESSORS"]
+export const HEADLESS_ENV_PREFIXES: readonly string[] = ["LC_","XDG_","NVM_"]
+export const HEADLESS_AGENT_ENV_PREFIXES = {"claude":["ANTHROPIC_","CLAUDE_"],"opencode":["OPENCODE_"],"codex":["OPENAI_","CODEX_"],"gemini":["GEMINI_","GOOGLE_"],"antigravity":["ANTIGRAVITY_","GEMINI_"]}
+export const CLAUDE_READ_TOOLS: readonly string[] = ["Read","Grep","Glob"]
+export const EDIT_TOOL_MATCHERS = {"claude":"Edit|Write|MultiEdit","opencode":"edit|write|patch","codex":"apply_patch|Edit|Write","gemini":"write_file|replace","antigravity":"replace_file_content|multi_replace_file_content|write_to_file"}
+export const ANTIGRAVITY_MCP_MARKER = "_kit"

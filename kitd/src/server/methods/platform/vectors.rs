@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use kit_protocol::{
-    Context, Env, envelope::Received, manifest::Manifest, tool::Capabilities, version,
+    Context, Env, envelope::Received, events::NO_EVENTS_VARIABLE, manifest::Manifest,
+    tool::Capabilities, version,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -39,6 +40,9 @@ fn answer(function: &str, args: &[Value]) -> Value {
             let mut env = environment();
             search::add_node_to_path(&mut env, &Context { node_dir, ..Context::default() });
             json!(env)
+        }
+        "eventsSuppressed" => {
+            json!(Context { env: environment(), ..Context::default() }.flag(NO_EVENTS_VARIABLE))
         }
         "windowsSystemCommand" => json!(cmd::interpreter(&read(&args[1]["env"]))),
         _ => panic!("no Rust counterpart of {function} is listed"),

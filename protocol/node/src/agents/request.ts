@@ -1,0 +1,55 @@
+// A headless run's options, as callers write them and as they travel.
+
+import type { Params } from '../client/message.js'
+import {
+  type CallOptions,
+  type Environment,
+  type PlatformContext,
+  platformContext,
+  wireEnvironment,
+  wireTimeout,
+  withoutUnset,
+} from '../context.js'
+import type { RunAccess } from '../generated/wire.js'
+import { checkAgent, type HeadlessAgent } from './failure.js'
+
+export interface HeadlessOptions extends CallOptions {
+  agent: HeadlessAgent
+  prompt: string
+  /** The folder to work on. */
+  cwd?: string | undefined
+  /** `read` if absent. */
+  access?: RunAccess | undefined
+  model?: string | undefined
+  /** Claude Code's exact list of tools. */
+  tools?: readonly string[] | undefined
+  extraArgs?: readonly string[] | undefined
+  /** Laid over the part of the caller's environment that the agent is allowed. */
+  env?: Environment | undefined
+  bin?: string | undefined
+  timeoutMs?: number | undefined
+  maxOutputBytes?: number | undefined
+  /** The `sessionId` of an earlier run to carry on from. */
+  resume?: string | undefined
+  /** A JSON Schema that the answer must satisfy. The value is in the result's `output`. */
+  schema?: object | undefined
+  /** Called with the agent's pid once it has started. */
+  onSpawn?: ((pid: number) => void) | undefined
+}
+
+export function runRequest(options: HeadlessOptions): {
+  run: Params<'agents.invocation'>
+  ctx: PlatformContext
+} {
+  const { agent, prompt, cwd, access, tools, extraArgs, maxOutputBytes, resume, schema } = options
+  const { env = {}, ctx = platformContext() } = options
+  checkAgent(agent)
+  const run = {
+    ...{ agent, prompt, cwd, access, tools, extraArgs, maxOutputBytes, resume, schema },
+    model: options.model || undefined,
+    bin: options.bin || undefined,
+    env: wireEnvironment(env),
+    timeoutMs: wireTimeout(options.timeoutMs),
+  }
+  return { run, ctx: withoutUnset(ctx, [env]) }
+}

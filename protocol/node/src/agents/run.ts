@@ -1,0 +1,85 @@
+// Running a coding agent on one prompt, with no terminal.
+
+import { connectionLost } from '../client/message.js'
+import { type Inbox, subscribe } from '../client/subscribe.js'
+import { fromWire } from '../errors.js'
+import type { RunEvent, RunInfo, RunResult } from '../generated/wire.js'
+import type { Plain } from '../types.js'
+import { asHeadlessError, type HeadlessAgent, HeadlessError } from './failure.js'
+import { type HeadlessOptions, runRequest } from './request.js'
+
+export type HeadlessResult = Plain<RunResult> & { agent: HeadlessAgent }
+export type HeadlessEvent = Exclude<RunEvent, { type: 'failed' }>
+
+const live = new Set<RunInfo>()
+
+/** The pids of this process's runs in progress. On Unix each leads a process group. */
+export function liveHeadlessGroups(): number[] {
+  return [...live].map(({ pid }) => pid)
+}
+
+/** The agent's answer. After an abort or a timeout it rejects only once the agent is gone. */
+export async function runHeadless(options: HeadlessOptions): Promise<HeadlessResult> {
+  for await (const event of events(options, true)) {
+    if (event.type !== 'result') continue
+    const { type: _, ...result } = event
+    return result as HeadlessResult
+  }
+  throw connectionLost()
+}
+
+/** A run's events, from `started` to `result`. Leaving the loop early ends the run. */
+export function streamHeadless(
+  options: HeadlessOptions,
+): AsyncGenerator<HeadlessEvent, void, undefined> {
+  return events(options, false)
+}
+
+async function* events(
+  options: HeadlessOptions,
+  quiet: boolean,
+): AsyncGenerator<HeadlessEvent, void, undefined> {
+  const { agent, signal, onSpawn } = options
+  let inbox: Inbox<RunEvent> | undefined
+  let running: RunInfo | undefined
+  const cancel = (): void => {
+    const connection = running && inbox?.connection
+    const request = connection?.request('agents.cancel', JSON.stringify({ id: running?.id }))
+    // Hanging up ends the run too, only without word of when.
+    request?.catch(() => connection?.close())
+  }
+  const next = async (): Promise<RunEvent | undefined> => {
+    const event = await inbox?.next()
+    if (running && (!event || event.type === 'result' || event.type === 'failed')) {
+      live.delete(running)
+      running = undefined
+    }
+    return event
+  }
+
+  signal?.addEventListener('abort', cancel)
+  try {
+    const { run, ctx } = runRequest(options)
+    inbox = await subscribe('agents.stream', { ...run, quiet }, { ctx, signal })
+    for (let event = await next(); event; event = await next()) {
+      if (event.type === 'failed') throw fromWire({ ...event.error, details: event.failure })
+      if (event.type === 'started') {
+        running = event
+        live.add(event)
+        if (signal?.aborted) cancel()
+        onSpawn?.(event.pid)
+      }
+      yield event
+      if (event.type === 'result') return
+    }
+    throw signal?.aborted ? signal.reason : connectionLost()
+  } catch (error) {
+    if (!signal?.aborted || error !== signal.reason) throw asHeadlessError(error, agent)
+    throw new HeadlessError('FAILED', agent, `the ${agent} run was aborted`, { cancelled: true })
+  } finally {
+    signal?.removeEventListener('abort', cancel)
+    cancel()
+    while (running) await next()
+    inbox?.connection.close()
+  }
+}
