@@ -1,1 +1,6 @@
-//! The real-relay suite.
+//! The relay between the real agents. Each test runs in a rig of its own: `.ci/run real-relay`.
+#![cfg(target_os = "linux")]
+
+mod desk;
+mod pairs;
+mod single;

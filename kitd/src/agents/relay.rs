@@ -1,3 +1,0 @@
-//! What an agent must say to take part in the relay.
-
-pub trait Relayed: Sync {}

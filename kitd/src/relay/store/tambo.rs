@@ -1,0 +1,98 @@
+//! The files of a `.tambo/`. A repository can put symbolic links there, so none is ever followed:
+//! one in place of a file counts as absent, and one in place of a folder is an error.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use kit_protocol::{Error, ErrorCode, IoContext, Result};
+
+use crate::os::files;
+
+pub const FOLDER: &str = ".tambo";
+const IGNORE: &str = "# The relay's own files. They are never to be committed.\n*\n";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// Can be made again, so it need only survive the end of a process.
+    Rebuildable,
+    /// On the disk before the call returns.
+    Precious,
+}
+
+#[derive(Debug, Clone)]
+pub struct Tambo(PathBuf);
+
+impl Tambo {
+    pub fn under(folder: &Path) -> Self {
+        Self(folder.join(FOLDER))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.symlink_metadata().is_ok()
+    }
+
+    /// The path of `name`, which has `/` between its parts, once no folder above it is a link.
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
+        let mut path = self.0.clone();
+        for part in name.split('/') {
+            if path.is_symlink() {
+                let message =
+                    format!("{} is a symbolic link, which kit does not follow", path.display());
+                return Err(Error::new(ErrorCode::IO, message).with_hint("remove the link"));
+            }
+            path.push(part);
+        }
+        Ok(path)
+    }
+
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.path(name)?;
+        if path.is_symlink() { Ok(None) } else { files::read(&path, 64 << 20).at("read", &path) }
+    }
+
+    /// The names in a folder, in order, links left out.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.path(&format!("{folder}/")).ok().and_then(|path| path.read_dir().ok());
+        let entries = entries.into_iter().flatten().flatten();
+        let real = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+        let mut names: Vec<_> = real.filter_map(|it| it.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    /// Makes the folder, and makes it ignore itself.
+    pub fn prepare(&self) -> Result<()> {
+        match self.read(".gitignore")? {
+            Some(lines) if lines.trim_ascii_end().ends_with(b"\n*") => Ok(()),
+            _ => self.write(".gitignore", IGNORE.as_bytes(), Durability::Rebuildable),
+        }
+    }
+
+    /// A reader sees the old bytes or the new. Only the holder of the lock may call this, which
+    /// lets the draft have one name: what a killed writer left is taken away by the next.
+    pub fn write(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<()> {
+        let path = self.path(name)?;
+        let draft = path.with_added_extension("tmp");
+        let write = || {
+            let _ = fs::remove_file(&draft);
+            let mut file = fs::File::create_new(&draft).or_else(|_| {
+                files::create_private_dir(path.parent().unwrap_or(&self.0))?;
+                fs::File::create_new(&draft)
+            })?;
+            file.write_all(bytes)?;
+            if durability == Durability::Precious {
+                file.sync_data()?;
+            }
+            drop(file);
+            fs::rename(&draft, &path)
+        };
+        write().at("write", &path)
+    }
+}

@@ -1,0 +1,195 @@
+//! `init` and `uninstall`.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use kit_tests::{Outcome, program, write};
+use serde_json::{Value, json};
+
+use crate::scene::*;
+
+const SKILL: &str = ".claude/skills/relevo/SKILL.md";
+
+fn with_agents() -> Scene {
+    let scene = Scene::new();
+    for folder in [".claude", ".codex", ".gemini/extensions", ".gemini/config"] {
+        fs::create_dir_all(scene.world.home.join(folder)).unwrap();
+    }
+    fs::create_dir_all(
+        scene.world.ctx().folder_from("XDG_CONFIG_HOME", &[".config"]).unwrap().join("opencode"),
+    )
+    .unwrap();
+    scene
+}
+
+fn home_file(scene: &Scene, file: &str) -> String {
+    fs::read_to_string(scene.world.home.join(file)).unwrap()
+}
+
+fn users_files(scene: &Scene) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let mut files = files_under(&scene.world.root);
+    let kits = [".local", "AppData", ".tambo", ".gitignore", ".backup"];
+    files.retain(|path, _| !kits.iter().any(|name| path.to_string_lossy().contains(name)));
+    files
+}
+
+#[test]
+fn init_is_repeatable_and_uninstall_subtracts_exactly_what_it_added() {
+    let scene = with_agents();
+    let own_hook = "{\r\n\t\"hooks\": { \"Stop\": [{ \"hooks\": [{ \"type\": \"command\", \"command\": \"mine\" }] }] }\r\n}\r\n";
+    write(scene.world.home.join(".claude/settings.json"), own_hook);
+    scene.write("AGENTS.md", "\u{feff}# Mine\r\nNo final newline");
+    scene.write(".gitignore", "target");
+    fs::create_dir(scene.cwd.join(".claude")).unwrap();
+    let before = users_files(&scene);
+
+    let setup = scene.relay(&["init"]);
+    assert!(
+        setup["steps"].as_array().unwrap().iter().all(|step| step["outcome"] == "changed"),
+        "{setup}"
+    );
+    assert_has(&setup["todo"].to_string(), &["Codex", "trust", "Restart"]);
+    assert_has(&home_file(&scene, ".claude/settings.json"), &["mine", "hook claude StopFailure"]);
+    assert_has(&home_file(&scene, ".codex/hooks.json"), &["hook codex UserPromptSubmit"]);
+    assert_has(
+        &home_file(&scene, ".gemini/config/hooks.json"),
+        &["hook antigravity PreInvocation"],
+    );
+    assert_has(
+        &home_file(&scene, ".gemini/extensions/kit-relay/hooks/hooks.json"),
+        &["hook gemini AfterAgent"],
+    );
+    assert_has(
+        &home_file(&scene, ".config/opencode/plugins/kit-relay.js"),
+        &[&json!(program("kitctl")).to_string()],
+    );
+    let phrases = [
+        "\"relevo\"",
+        "\"handoff\"",
+        "continúa desde el relevo",
+        "continue from the handoff",
+        "kitctl relay save",
+    ];
+    for file in ["AGENTS.md", SKILL, ".agents/skills/relevo/SKILL.md"] {
+        assert_has(&scene.read(file), &phrases);
+    }
+    let doctor = scene.relay(&["doctor"]);
+    assert_has(&doctor["observations"].to_string(), &["registered but never ran"]);
+    assert_has(&doctor["problems"].to_string(), &["trust"]);
+
+    let installed = users_files(&scene);
+    let again = scene.relay(&["init"]);
+    assert!(
+        again["steps"].as_array().unwrap().iter().all(|step| step["outcome"] == "unchanged"),
+        "{again}"
+    );
+    assert_eq!(users_files(&scene), installed);
+
+    scene.save("Stays.");
+    scene.relay(&["uninstall", "--project"]);
+    assert_has(&home_file(&scene, ".claude/settings.json"), &["hook claude Stop"]);
+    scene.relay(&["uninstall", "--user"]);
+    assert_eq!(users_files(&scene), before);
+    assert_eq!(
+        scene.read(".gitignore").lines().collect::<Vec<_>>(),
+        ["target", ".tambo/", "chaski.local.json"]
+    );
+    assert_has(&scene.show(), &["> Stays."]);
+    scene.relay(&["uninstall"]);
+}
+
+#[test]
+fn what_cannot_be_parsed_is_left_alone_and_fails_init_but_not_the_doctor() {
+    let scene = with_agents();
+    write(scene.world.home.join(".claude/settings.json"), "{ \"model\": ");
+    scene.write("AGENTS.md", "<!-- kit:relay:begin -->\nMine\n");
+    let outcome = scene.run(&["relay", "init"], "");
+    assert_eq!(
+        (outcome.status, outcome.stdout.matches("\nfailed ").count()),
+        (1, 2),
+        "{outcome:?}"
+    );
+    assert_eq!(home_file(&scene, ".claude/settings.json"), "{ \"model\": ");
+    assert_eq!(scene.read("AGENTS.md"), "<!-- kit:relay:begin -->\nMine\n");
+    assert_has(&home_file(&scene, ".codex/hooks.json"), &["hook codex Stop"]);
+    assert_has(&scene.problems(), &["the block in AGENTS.md"]);
+}
+
+#[test]
+fn an_edited_skill_is_neither_overwritten_nor_removed() {
+    let scene = with_agents();
+    scene.relay(&["init"]);
+    let edited = scene.read(SKILL).replace("120 to 200", "50");
+    scene.write(SKILL, &edited);
+    assert_has(&scene.relay(&["init"]).to_string(), &["not kit's own text"]);
+    scene.relay(&["uninstall"]);
+    assert_eq!(scene.read(SKILL), edited);
+    assert!(!scene.cwd.join(".agents").exists() && !scene.cwd.join("AGENTS.md").exists());
+}
+
+#[test]
+fn chaski_is_replaced_and_what_stood_among_its_hooks_stays() {
+    let scene = with_agents();
+    let home = |file: &str, text: String| write(scene.world.home.join(file), text);
+    let handler = |command: &str| json!({ "type": "command", "command": command });
+    let group = json!({ "hooks": [handler(r#""/bin/node" "/lib/chaski/src/capture.mjs" Stop claude-code"#), handler("neighbour")] });
+    home(".claude/settings.json", json!({ "hooks": { "Stop": [group] } }).to_string());
+    home(
+        ".gemini/config/hooks.json",
+        json!({ "chaski": { "Stop": [handler("/h/.chaski/agy-capture-Stop.sh")] } }).to_string(),
+    );
+    home(".config/opencode/plugins/chaski.js", "export default { id: 'chaski' }".into());
+    let entry = |command: &str| {
+        format!(
+            "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = \"command\"\ncommand = \"{command}\"\n"
+        )
+    };
+    let inside = entry("neighbour")
+        + &entry("/h/.chaski/codex-capture-Stop.sh")
+        + "[hooks.state.x]\ntrusted_hash = \"sha256:1\"\n";
+    home(
+        ".codex/config.toml",
+        format!("# >>> chaski (no editar a mano) >>>\n{inside}# <<< chaski <<<\n"),
+    );
+    scene.write(SKILL, "---\nname: relevo\n---\nEscribe `narrative` en estado.json.");
+    scene.write("AGENTS.md", "Before\n\n<!-- chaski:requests:start -->\nPeticiones\n<!-- chaski:requests:end -->\n\nAfter\n");
+    assert_has(&scene.problems(), &["out of date"]);
+
+    let said = scene.run(&["relay", "init"], "").stdout;
+    assert_eq!(said.matches("replaced chaski's hooks").count(), 4, "{said}");
+    assert_has(&said, &["replaced chaski's skill", "replaced chaski's block"]);
+    for file in [".claude/settings.json", ".codex/config.toml", ".gemini/config/hooks.json"] {
+        assert_lacks(&home_file(&scene, file), &["chaski"]);
+    }
+    assert!(!scene.world.home.join(".config/opencode/plugins/chaski.js").exists());
+    assert_has(&home_file(&scene, ".claude/settings.json"), &["neighbour"]);
+    assert_has(&home_file(&scene, ".codex/config.toml"), &["neighbour", "sha256:1"]);
+    assert_has(&scene.read("AGENTS.md"), &["Before", "After", "kitctl relay save"]);
+    assert_lacks(&(scene.read("AGENTS.md") + &scene.read(SKILL)), &["Peticiones", "Escribe"]);
+}
+
+#[test]
+fn the_registered_command_runs_from_an_awkward_path_and_is_quiet_once_kit_is_gone() {
+    let scene = with_agents();
+    let folder = if cfg!(unix) { "my $kit's (bin)" } else { "my kit (x86)" };
+    let kitctl = scene.world.root.join(folder).join(program("kitctl").file_name().unwrap());
+    fs::create_dir(kitctl.parent().unwrap()).unwrap();
+    fs::hard_link(program("kitctl"), &kitctl)
+        .or_else(|_| fs::copy(program("kitctl"), &kitctl).map(drop))
+        .unwrap();
+    assert_eq!(
+        Outcome::of(scene.world.command(&kitctl).current_dir(&scene.cwd).args(["relay", "init"]))
+            .status,
+        0
+    );
+    scene.save("Through the shell.");
+    let hooks: Value = serde_json::from_str(&home_file(&scene, ".codex/hooks.json")).unwrap();
+    let line = hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+    let (shell, flag) = if cfg!(unix) { ("sh", "-c") } else { ("cmd.exe", "/c") };
+    let payload = json!({ "cwd": scene.cwd }).to_string();
+    let run =
+        || Outcome::with_input(scene.world.command(shell).args([flag, line]), payload.as_bytes());
+    assert_has(&run().shown(), &["> Through the shell.", ">>>\n[exit 0]"]);
+    fs::remove_file(&kitctl).unwrap();
+    assert_eq!(run().shown(), "[exit 0]");
+    assert_has(&scene.problems(), &["which is gone"]);
+}
