@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kit_tests::{kill_hard, write};
+use kit_tests::write;
 use serde_json::{Value, json};
 
 use crate::stage::{Stage, event};
@@ -98,6 +98,7 @@ fn daemons_and_processes_without_one_share_one_sequence() {
     assert_eq!(seqs(&stage.data(&["history", "-n", "999"])), given);
 }
 
+#[cfg(unix)] // Wine takes minutes over this many files.
 #[test]
 fn the_queue_and_the_history_are_bounded_and_say_what_did_not_fit() {
     let stage = Stage::with_recap(&[]);
@@ -109,7 +110,7 @@ fn the_queue_and_the_history_are_bounded_and_say_what_did_not_fit() {
     assert_eq!((over.launched, over.failed.len()), (0, 20));
     assert_eq!(over.failed[0].problem, "its queue is at the limit of 10000 events or 256 MiB");
 
-    kill_hard(stage.daemon_pid().unwrap());
+    kit_tests::kill_hard(stage.daemon_pid().unwrap());
     batch("other", 9_000);
     let history = stage.data(&["history", "-n", "1"]);
     assert_eq!((&history["outstanding"], &history["dropped"]), (&json!(10_020), &json!(0)));

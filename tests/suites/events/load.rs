@@ -8,23 +8,11 @@ use std::{
     },
 };
 
-use kit_protocol::events::{DeliveryState, Emit, EventHistory, ListHistory};
+use kit_protocol::events::{DeliveryState, Emit};
 use kit_tests::{eventually, kill_hard, wait_for};
 use serde_json::json;
 
 use crate::stage::{Stage, event};
-
-/// The latest events, once none of their deliveries is queued or running.
-fn at_rest(stage: &Stage, limit: usize) -> EventHistory {
-    let (mut client, request) =
-        (stage.client(), ListHistory { limit: Some(limit), ..Default::default() });
-    wait_for("every handler to end", || {
-        let history = client.call(&request).unwrap();
-        let mut states = history.events.iter().flat_map(|e| &e.deliveries).map(|d| d.state);
-        let is_active = |state| matches!(state, DeliveryState::Queued | DeliveryState::Running);
-        (!states.any(is_active)).then_some(history)
-    })
-}
 
 #[test]
 fn over_100_crashes_nothing_acknowledged_is_lost_in_silence_or_run_twice() {
@@ -55,7 +43,8 @@ fn over_100_crashes_nothing_acknowledged_is_lost_in_silence_or_run_twice() {
         let (_ending, mut random) = (Ending(&is_over), fastrand::Rng::with_seed(9));
         scope.spawn(|| emit_until_over(0));
         scope.spawn(|| emit_until_over(1));
-        for _ in 0..100 {
+        // Wine takes a second over each.
+        for _ in 0..if cfg!(windows) { 15 } else { 100 } {
             let (daemon, enough) =
                 (wait_for("a daemon", || stage.daemon_pid()), count() + random.usize(1..6));
             eventually("more acknowledgements", || count() >= enough);
@@ -63,7 +52,7 @@ fn over_100_crashes_nothing_acknowledged_is_lost_in_silence_or_run_twice() {
         }
     });
 
-    let history = at_rest(&stage, 10_000);
+    let history = stage.at_rest(10_000);
     let mut runs = HashMap::<_, usize>::new();
     for owner in ["gaze", "recap"] {
         for step in stage.trace(owner) {
@@ -84,7 +73,8 @@ fn over_100_crashes_nothing_acknowledged_is_lost_in_silence_or_run_twice() {
             assert!(is_truthful, "ran: {ran}, {delivery:?}");
         }
     }
-    assert!(history.outstanding > 0, "no crash caught a delivery on its way");
+    let mut deliveries = history.events.iter().flat_map(|event| &event.deliveries);
+    assert!(deliveries.any(|one| one.problem.is_some()), "no crash caught a delivery on its way");
 }
 
 #[cfg(target_os = "linux")]
@@ -100,7 +90,7 @@ fn ten_thousand_events_leave_no_zombie_descriptor_or_memory() {
     let run = |batches| {
         for _ in 0..batches {
             assert_eq!(stage.emit_with(json!({ "events": batch })).launched, 100);
-            at_rest(&stage, 2);
+            stage.at_rest(2);
         }
     };
     run(10);
@@ -119,7 +109,7 @@ fn ten_thousand_events_leave_no_zombie_descriptor_or_memory() {
     let parent = format!(") Z {} ", process.file_name().unwrap().display());
     let stats = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path().join("stat"));
     assert!(!stats.flat_map(fs::read_to_string).any(|stat| stat.contains(&parent)));
-    let history = at_rest(&stage, 20_000);
+    let history = stage.at_rest(20_000);
     assert!((10_000..10_200).contains(&history.events.len()), "{}", history.events.len());
     assert!(history.events.iter().all(|event| event.deliveries[0].exit_code == Some(0)));
 }

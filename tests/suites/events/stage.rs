@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use kit_protocol::events::{Emit, Emitted};
+use kit_protocol::events::{DeliveryState, Emit, Emitted, EventHistory, ListHistory};
 use kit_tests::{World, eventually, program, wait_for, write};
 use serde_json::{Value, json};
 
@@ -27,13 +27,16 @@ impl DerefMut for Stage {
     }
 }
 
-/// Lets held handlers go, so that the daemon stops at once.
+/// Sees the handlers out, so that none starts another daemon once this one has been stopped.
 impl Drop for Stage {
     fn drop(&mut self) {
         for file in fs::read_dir(&self.root).unwrap().flatten() {
             if file.path().extension().is_some_and(|extension| extension == "hold") {
                 let _ = fs::remove_file(file.path());
             }
+        }
+        if !std::thread::panicking() && self.daemon_pid().is_some() {
+            self.at_rest(20);
         }
     }
 }
@@ -158,6 +161,19 @@ impl Stage {
             let seq = self.emit("tick", 0).seqs[0].unwrap();
             self.await_state(&format!("{seq}.1"), "finished");
         }
+    }
+
+    /// The latest events, once none of their deliveries is queued or running.
+    #[track_caller]
+    pub fn at_rest(&self, limit: usize) -> EventHistory {
+        let request = ListHistory { limit: Some(limit), ..Default::default() };
+        let mut client = self.client();
+        wait_for("every handler to end", || {
+            let history = client.call(&request).unwrap();
+            let mut states = history.events.iter().flat_map(|e| &e.deliveries).map(|d| d.state);
+            let is_active = |state| matches!(state, DeliveryState::Queued | DeliveryState::Running);
+            (!states.any(is_active)).then_some(history)
+        })
     }
 
     /// What `doctor` says of events.
