@@ -43,8 +43,7 @@ fn over_100_crashes_nothing_acknowledged_is_lost_in_silence_or_run_twice() {
         let (_ending, mut random) = (Ending(&is_over), fastrand::Rng::with_seed(9));
         scope.spawn(|| emit_until_over(0));
         scope.spawn(|| emit_until_over(1));
-        // Wine takes a second over each.
-        for _ in 0..if cfg!(windows) { 15 } else { 100 } {
+        for _ in 0..100 {
             let (daemon, enough) =
                 (wait_for("a daemon", || stage.daemon_pid()), count() + random.usize(1..6));
             eventually("more acknowledgements", || count() >= enough);

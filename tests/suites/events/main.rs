@@ -4,6 +4,7 @@ mod commands;
 mod contract;
 mod history;
 mod live;
+#[cfg(unix)] // Wine takes minutes over these.
 mod load;
 mod order;
 mod restarts;
