@@ -1,0 +1,120 @@
+//! What must hold once the clients are done.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs,
+    time::{Duration, Instant},
+};
+
+use kit_protocol::{
+    events::{DeliveryState, GetEvent},
+    install::UninstallIntegration,
+    registry::List,
+    relay::RelayShow,
+};
+use kit_tests::{PATIENCE, eventually, is_alive, wait_for};
+
+use crate::{
+    Soak,
+    clients::{INSTALLERS, LAST_TOOL, SETTINGS, View},
+    faults::daemon_pid,
+};
+
+#[derive(Debug)]
+pub struct Level {
+    pid: u32,
+    resident_kib: u64,
+    descriptors: usize,
+}
+
+/// The daemon's size while every client is paused.
+pub fn level(soak: &Soak) -> Level {
+    let (_paused, pid) = (soak.gate.write().unwrap(), daemon_pid(soak));
+    std::thread::sleep(Duration::from_secs(1));
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let resident = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
+    Level { pid, resident_kib: resident.parse().unwrap(), descriptors }
+}
+
+pub fn stayed_level([earlier, later]: &[Level; 2]) {
+    assert_eq!(earlier.pid, later.pid, "the daemon died by itself");
+    assert!(later.descriptors <= earlier.descriptors + 8);
+    assert!(later.resident_kib <= earlier.resident_kib * 5 / 4);
+}
+
+/// Also ends the subscribers, so it must not panic before that.
+pub fn subscribers(soak: &Soak, views: &[View]) {
+    let tools = soak.world.client().call(&List {}).map(|listing| listing.tools).unwrap_or_default();
+    let disk: BTreeMap<_, _> = tools
+        .iter()
+        .map(|tool| (tool.manifest.name.clone(), Some(tool.manifest.version.clone())))
+        .collect();
+    let start = Instant::now();
+    while let Some(view) = views.iter().find(|view| *view.lock().unwrap() != disk) {
+        if start.elapsed() > PATIENCE {
+            soak.wrong(format!("a subscriber has {view:?}, and the disk {disk:?}"));
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    soak.world.put(&soak.world.manifest(LAST_TOOL));
+}
+
+/// Each acknowledged event ran once, or the history or the acknowledgement said that it might not.
+pub fn events(soak: &Soak) {
+    let (mut client, acknowledged) = (soak.world.client(), soak.acknowledged.lock().unwrap());
+    let settled = |(_, seq): &(String, Option<u64>)| {
+        let seq = (*seq)?;
+        Some(wait_for("the queue to drain", || {
+            let delivery = client.call(&GetEvent { seq }).unwrap().deliveries.remove(0);
+            (![DeliveryState::Queued, DeliveryState::Running].contains(&delivery.state))
+                .then_some(delivery)
+        }))
+    };
+    let deliveries: Vec<_> = acknowledged.iter().map(settled).collect();
+    let (log, mut runs) = (fs::read_to_string(soak.outside.join("ran")).unwrap(), HashMap::new());
+    log.lines().for_each(|token| *runs.entry(token).or_insert(0) += 1);
+    assert!(runs.values().all(|runs| *runs == 1), "a handler ran twice");
+    let lost = acknowledged
+        .iter()
+        .zip(deliveries)
+        .filter(|((token, _), _)| !runs.contains_key(token.as_str()));
+    let lost: Vec<_> = lost.map(|(_, delivery)| delivery).collect();
+    let listed = lost
+        .iter()
+        .flatten()
+        .inspect(|delivery| assert!(delivery.outstanding, "{delivery:?}"))
+        .count();
+    println!(
+        "{} events; of the {} that did not run, {listed} are listed",
+        acknowledged.len(),
+        lost.len()
+    );
+}
+
+pub fn installs(soak: &Soak) {
+    for number in 0..INSTALLERS {
+        let uninstall =
+            UninstallIntegration { tool: format!("tool-{number}"), ..Default::default() };
+        soak.world.client().call(&uninstall).unwrap();
+    }
+    assert_eq!(
+        fs::read_to_string(soak.world.home.join(".claude/settings.json")).unwrap(),
+        SETTINGS
+    );
+}
+
+pub fn processes(soak: &Soak) {
+    let ctx =
+        kit_protocol::Context { cwd: Some(soak.world.root.join("project")), ..soak.world.ctx() };
+    let relay = kit_protocol::client::blocking::Client::new(ctx).call(&RelayShow {}).unwrap();
+    assert!(relay.verified && relay.text.contains("reply"), "{relay:?}");
+    soak.world.client().stop_daemon().unwrap();
+    eventually("only this test and its shell to be left", || {
+        let pids = fs::read_dir("/proc")
+            .unwrap()
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        pids.filter(|pid| is_alive(*pid)).count() == 2
+    });
+}
