@@ -190,7 +190,14 @@ impl Draft {
                     .get(keys)?
                     .map(|it| Seen { digest: Some(Digest::of_value(it)), keys: keys.clone() }))
             }),
-            Slot::Element { keys, commands, .. } => self.config(path, Syntax::Json, |config| {
+            Slot::Rule { keys, rule } => self.config(path, Syntax::Json, |config| {
+                let index = config.list(keys)?.iter().rposition(|item| item == rule);
+                Ok(index.map(|index| Seen {
+                    digest: Some(claim.digest.clone()),
+                    keys: item_keys(keys, index),
+                }))
+            }),
+            Slot::Hooks { keys, commands, .. } => self.config(path, Syntax::Json, |config| {
                 let items = config.list(keys)?;
                 let has_commands = |item| {
                     let own = hook_commands(item);
@@ -198,12 +205,10 @@ impl Draft {
                         && !is_spoken_for(&Digest::of_value(item))
                 };
                 let index = items.iter().rposition(|item| claim.knows(&Digest::of_value(item)));
-                let index = index.or_else(|| {
-                    items.iter().rposition(|it| !commands.is_empty() && has_commands(it))
-                });
+                let index = index.or_else(|| items.iter().rposition(has_commands));
                 Ok(index.map(|index| Seen {
                     digest: Some(Digest::of_value(&items[index])),
-                    keys: [&keys[..], &[index.to_string()]].concat(),
+                    keys: item_keys(keys, index),
                 }))
             }),
         }
@@ -264,6 +269,10 @@ impl Folders {
         }
         &self.0[folder]
     }
+}
+
+pub fn item_keys(list: &[String], index: usize) -> Keys {
+    [list, &[index.to_string()]].concat()
 }
 
 const TWO_KINDS: &str = "links lead here from files of different kinds";

@@ -8,7 +8,7 @@ use kit_protocol::{
 };
 
 use super::{
-    draft::{Action, Node},
+    draft::{Action, Node, item_keys},
     installer,
     plan::{self, Plan},
     record::Slot,
@@ -128,7 +128,7 @@ fn remove_groups(
         let list = vec!["hooks".into(), event];
         let before = count;
         for index in (0..groups.as_array().map_or(0, Vec::len)).rev() {
-            let keys = [&list[..], &[index.to_string()]].concat();
+            let keys = item_keys(&list, index);
             count += plan.remove_hooks(site, path, syntax, &keys, foreign.runs)?;
         }
         let remove_if_bare =

@@ -13,6 +13,7 @@ mod record;
 mod scene;
 mod status;
 mod steps;
+mod sweep;
 mod take;
 mod validate;
 

@@ -81,8 +81,13 @@ pub enum Slot {
         syntax: Syntax,
         keys: Keys,
     },
-    /// `commands` and `matcher` tell a group of hooks from its neighbours once it has changed.
-    Element {
+    /// A string in a list.
+    Rule {
+        keys: Keys,
+        rule: String,
+    },
+    /// A group of hooks, which `commands` and `matcher` tell from its neighbours once it has changed.
+    Hooks {
         keys: Keys,
         commands: Vec<String>,
         matcher: Option<String>,
@@ -164,7 +169,10 @@ impl Slot {
             Content::Entry { syntax, keys, .. } => {
                 Self::Entry { syntax: *syntax, keys: keys.clone() }
             }
-            Content::Element { keys, value } => Self::Element {
+            Content::Element { keys, value: Value::String(rule) } => {
+                Self::Rule { keys: keys.clone(), rule: rule.clone() }
+            }
+            Content::Element { keys, value } => Self::Hooks {
                 keys: keys.clone(),
                 commands: hook_commands(value).into_iter().map(Into::into).collect(),
                 matcher: value["matcher"].as_str().map(Into::into),
@@ -176,7 +184,7 @@ impl Slot {
     pub fn syntax(&self) -> Option<Syntax> {
         match self {
             Self::Entry { syntax, .. } => Some(*syntax),
-            Self::Element { .. } => Some(Syntax::Json),
+            Self::Rule { .. } | Self::Hooks { .. } => Some(Syntax::Json),
             Self::Whole | Self::Block { .. } => None,
         }
     }

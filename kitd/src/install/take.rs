@@ -1,26 +1,24 @@
-//! Deciding what taking an item out takes: by the record, and then by the integration for what the
-//! Node library, which kept no record, may have installed.
+//! Deciding what taking an item out takes, by the record.
 
 use std::path::Path;
 
 use indexmap::IndexSet;
 use kit_protocol::{Result, install::StepState};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    draft::{Action, Node, Seen},
+    draft::{Action, Node, Seen, item_keys},
     plan::Plan,
-    put::Wanted,
     record::{Claim, ClaimAt, Digest, Displaced, Fate, Origin, Owner, Slot},
 };
 use crate::{
     agents::{
         self,
-        install::{Content, Item, Part, Site, hook_commands},
+        install::{Item, Site, hook_commands},
     },
     os::edit::{
         self,
-        config::{Keys, Syntax, essence, is_empty},
+        config::{Keys, Syntax},
     },
 };
 
@@ -29,7 +27,7 @@ use crate::{
 pub struct Tally {
     pub has_removed: bool,
     /// What stays, and why.
-    remarks: IndexSet<String>,
+    pub remarks: IndexSet<String>,
     was_found: bool,
 }
 
@@ -77,19 +75,6 @@ impl Plan {
         Ok(tally)
     }
 
-    pub fn sweep_all(&mut self, site: &Site, item: &Item, tally: &mut Tally) -> Result<()> {
-        if let Some((other, folder)) = &item.shared_with
-            && !site.alongside.contains(other)
-            && folder.exists()
-        {
-            if !tally.has_removed {
-                tally.remarks.insert(format!("still used by {other}"));
-            }
-            return Ok(());
-        }
-        item.parts.iter().chain(&item.obsolete).try_for_each(|part| self.sweep(site, part, tally))
-    }
-
     /// Ends `owner`'s need of a claim. The last owner takes out what is still as kit left it.
     pub fn retire(
         &mut self,
@@ -131,6 +116,9 @@ impl Plan {
             }
             (Origin::Kit, Some(_)) => {
                 tally.remarks.insert(format!("kept what you changed in {}", path.display()));
+                if let Some(Displaced::MovedTo(backup)) = &claim.displaced {
+                    tally.remarks.insert(format!("what was there before is {}", backup.display()));
+                }
                 Fate::Spared
             }
         };
@@ -149,10 +137,19 @@ impl Plan {
                     .config(path, syntax, |config| config.restore(&seen.keys, original));
             }
             (_, Some(seen), slot) => self.remove(site, path, slot, &seen.keys)?,
+            (Some(Displaced::Value(original)), None, Slot::Entry { syntax, keys }) => {
+                self.touch(path);
+                let value = original.value.clone();
+                return self
+                    .draft
+                    .config(path, *syntax, |config| config.insert(keys, value).map(drop));
+            }
             (_, None, Slot::Entry { syntax, keys }) => {
                 self.prune(path, *syntax, &keys[..keys.len() - 1])?
             }
-            (_, None, Slot::Element { keys, .. }) => self.prune(path, Syntax::Json, keys)?,
+            (_, None, Slot::Rule { keys, .. } | Slot::Hooks { keys, .. }) => {
+                self.prune(path, Syntax::Json, keys)?
+            }
             (_, None, _) => {}
         }
         match &claim.displaced {
@@ -172,7 +169,7 @@ impl Plan {
         claim: &Claim,
         seen: &Seen,
     ) -> Result<bool> {
-        let Slot::Element { commands, .. } = &claim.slot else { return Ok(false) };
+        let Slot::Hooks { commands, .. } = &claim.slot else { return Ok(false) };
         let size = |config: &mut edit::config::Config| {
             Ok(config.get(&seen.keys)?.map_or(0, |it| hook_commands(it).len()))
         };
@@ -182,7 +179,7 @@ impl Plan {
             })? > 0)
     }
 
-    fn remove(&mut self, site: &Site, path: &Path, slot: &Slot, keys: &Keys) -> Result<()> {
+    pub fn remove(&mut self, site: &Site, path: &Path, slot: &Slot, keys: &Keys) -> Result<()> {
         self.touch(path);
         match slot {
             Slot::Whole => self.act(path, Action::Remove),
@@ -191,10 +188,10 @@ impl Plan {
                     .block(path, tool, |markers, text| markers.remove(text).map(|it| *text = it))?;
                 self.delete_if_bare(path, None)
             }
-            Slot::Element { commands, .. } if !commands.is_empty() => {
+            Slot::Hooks { .. } => {
                 self.remove_hooks(site, path, Syntax::Json, keys, &|_| true).map(drop)
             }
-            Slot::Entry { .. } | Slot::Element { .. } => {
+            Slot::Entry { .. } | Slot::Rule { .. } => {
                 let syntax = slot.syntax().unwrap_or(Syntax::Json);
                 self.draft.config(path, syntax, |config| config.remove(keys))?;
                 self.prune(path, syntax, &keys[..keys.len() - 1])
@@ -244,7 +241,7 @@ impl Plan {
         let made = &self.record.file(path).made;
         self.draft.config(path, syntax, |config| {
             while let Some(Value::Array(groups)) = config.get(keys)? {
-                let last = [keys, &[groups.len().wrapping_sub(1).to_string()]].concat();
+                let last = item_keys(keys, groups.len().wrapping_sub(1));
                 if !made.contains(&last)
                     || groups.last().is_some_and(|it| !hook_commands(it).is_empty())
                 {
@@ -269,108 +266,4 @@ impl Plan {
         text.is_deleted = is_kits && (rest.is_empty() || (syntax.is_some() && rest == "{}"));
         Ok(())
     }
-
-    /// Takes out a part that the record does not have, if what is there is plainly the tool's.
-    pub fn sweep(&mut self, site: &Site, part: &Part, tally: &mut Tally) -> Result<()> {
-        let wanted = self.wanted(site, part);
-        let (path, probe) = (&wanted.path, Claim::new(wanted.slot.clone(), wanted.digest.clone()));
-        let is_left_alone =
-            |claim: &Claim| claim.fate != Fate::Dropped && is_same_place(&claim.slot, &wanted);
-        let is_rule = matches!(&wanted.slot, Slot::Element { commands, .. } if commands.is_empty());
-        let mut claims =
-            self.record.claims(path).iter().filter(|it| !is_rule || it.digest == wanted.digest);
-        if part.needs_record || claims.any(is_left_alone) {
-            return Ok(());
-        }
-        let Some(seen) = self.draft.look(path, &probe, &|_| false)? else { return Ok(()) };
-        let own_folder = agents::agent(site.agent)
-            .install
-            .tool_folder(site)
-            .filter(|it| part.path.starts_with(it));
-        let is_named =
-            part.is_marked || own_folder.is_some() || part.path.starts_with(&site.generated);
-        if seen.digest.is_none()
-            || !(is_named || seen.is_known_to(&probe) || self.resembles(site, &wanted, &seen)?)
-        {
-            return Ok(());
-        }
-        if let Some(folder) = own_folder.map(|folder| edit::resolve(&folder)) {
-            let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&folder));
-            self.record.folders.extend(folders.map(Into::into));
-            let file = self.record.file(path);
-            file.created = true;
-            file.made.extend((1..seen.keys.len()).map(|end| seen.keys[..end].to_vec()));
-        }
-        if let Slot::Element { keys, commands, .. } = &wanted.slot
-            && !commands.is_empty()
-        {
-            self.record.file(path).made.push(keys.clone());
-        }
-        if wanted.slot != Slot::Whole {
-            self.start_edit(path, &part.path, &wanted.slot)?;
-        }
-        self.remove(site, path, &wanted.slot, &seen.keys)?;
-        tally.has_removed = true;
-        // Where the Node library put what its link displaced.
-        let backup = edit::backup_path(path, 0);
-        let was_link = matches!(part.content, Content::Link(_)) && path.is_symlink();
-        if was_link && self.draft.node(&backup)? != Node::Absent {
-            self.act(path, Action::MoveFrom(backup))?;
-        }
-        Ok(())
-    }
-
-    /// Whether this is what the Node library made of the part, in this or an earlier version.
-    fn resembles(&mut self, site: &Site, wanted: &Wanted, seen: &Seen) -> Result<bool> {
-        let (Content::Entry { value, .. } | Content::Element { value, .. }) = &wanted.part.content
-        else {
-            return Ok(match (self.draft.node(&wanted.path)?, &wanted.part.content) {
-                (Node::Link(target), _) => is_tools_link(site, &target),
-                (copy @ Node::File { .. }, Content::Link(source)) => {
-                    let source = edit::resolve(source);
-                    source != wanted.path && self.draft.node(&source)? == copy
-                }
-                _ => false,
-            });
-        };
-        // A desktop entry has the PATH of whichever terminal installed it.
-        let without_path = |value: &Value| {
-            let mut value = value.clone();
-            value.get_mut("env").and_then(Value::as_object_mut).and_then(|env| env.remove("PATH"));
-            essence(&json!([value]))
-        };
-        self.draft.config(&wanted.path, wanted.slot.syntax().unwrap_or(Syntax::Json), |config| {
-            Ok(config.get(&seen.keys)?.is_some_and(|there| match wanted.slot {
-                Slot::Element { .. } => hook_commands(there) == hook_commands(value),
-                _ => !is_empty(there) && without_path(there) == without_path(value),
-            }))
-        })
-    }
-
-    /// Deletes kit's folder for the tool, where the Node library may have left more than kit knows.
-    pub fn clear_generated(&mut self, site: &Site) -> Result<()> {
-        let folder = self.draft.folders.resolve(&site.generated);
-        let is_unused = self.record.under(&folder).all(|claim| claim.fate == Fate::Dropped);
-        if is_unused && self.draft.node(&folder)? == Node::Other {
-            self.record.folders.extend(folder.ancestors().skip(1).take(2).map(Into::into));
-            self.draft.act(&folder, Action::RemoveFolder)?;
-        }
-        Ok(())
-    }
-}
-
-fn is_same_place(slot: &Slot, wanted: &Wanted) -> bool {
-    match (slot, &wanted.slot) {
-        (Slot::Element { keys, commands, .. }, Slot::Element { keys: list, commands: own, .. }) => {
-            (keys, commands) == (list, own)
-        }
-        (slot, other) => slot == other,
-    }
-}
-
-/// Whether a link leads to kit's copies for the tool, or into one of the suite's npm packages.
-pub fn is_tools_link(site: &Site, target: &Path) -> bool {
-    let is_scope = |name: &str| name == "@kikedealba" || name.starts_with("@kikedealba+");
-    dunce::simplified(target).starts_with(&site.generated)
-        || target.iter().any(|it| it.to_str().is_some_and(is_scope))
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// `KIT_TEST_HOMES` asks for more.
 const HOMES: u64 = 60;
 
 fn some<'a>(rng: &mut Rng, choices: &[&'a str]) -> Vec<&'a str> {

@@ -192,3 +192,13 @@ fn a_damaged_or_newer_record_stops_the_run() {
         assert_eq!((home.snapshot().len(), home.read(&record)), (0, text.into()));
     }
 }
+
+#[test]
+fn a_displaced_entry_comes_back_even_if_kits_was_deleted() {
+    let home = Home::new();
+    home.write(CODEX_CONFIG, "[mcp_servers.local]\ncommand = 'mine'\n");
+    home.install(&tool(json!({ "mcp": servers() })), "codex");
+    home.write(CODEX_CONFIG, "");
+    home.uninstall("demo");
+    assert_eq!(home.read(CODEX_CONFIG), "[mcp_servers.local]\ncommand = \"mine\"\n");
+}

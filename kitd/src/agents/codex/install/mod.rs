@@ -17,7 +17,10 @@ use crate::{
         frontmatter::{self, Markdown},
         server_entry, skill_file, text_of, toml_text,
     },
-    os::edit::config::{Syntax, toml_string},
+    os::edit::{
+        self,
+        config::{Syntax, toml_string},
+    },
 };
 
 const CONFIG: &str = "config.toml";
@@ -82,8 +85,11 @@ fn skill(site: &Site, skill: &SkillSource) -> Item {
 /// Codex no longer expands its prompt files, so a command is also a skill, called as `$name`.
 fn command(site: &Site, source: &FileSource, skills: &[SkillSource]) -> Item {
     // Of two skills with one name, Codex calls neither.
+    let own = site.home.join("skills").join(&source.name);
+    let is_this_command =
+        edit::resolve(&own) == edit::resolve(&site.generated.join("commands").join(&source.name));
     let is_taken = skills.iter().any(|skill| skill.name == source.name)
-        || site.generated.join("skills").join(&source.name).exists()
+        || (own.exists() && !is_this_command)
         || site.folder("agentsSkills").is_some_and(|shared| shared.join(&source.name).exists());
     let name = if is_taken { format!("{}-command", source.name) } else { source.name.clone() };
     let item = Item::attempt(format!("command {}", source.name), || {
@@ -119,8 +125,9 @@ fn subagent(site: &Site, source: &FileSource) -> Item {
     let mut note = None;
     let item = Item::attempt(format!("subagent {}", source.name), || {
         let text = Subagent::convert(site, source, |subagent| {
-            note =
-                subagent.mcp_tools().map(|_| "Codex cannot keep the session's MCP tools from it");
+            let is_widened = subagent.mcp_tools().is_some() || !subagent.may_use(Subagent::EDITING);
+            note = is_widened
+                .then_some("Codex lets every subagent use the session's patch and MCP tools");
             as_role(&subagent)
         })?;
         Ok(vec![Part::file(site.home.join("agents").join(format!("{}.toml", source.name)), text)])
@@ -140,6 +147,7 @@ fn as_role(subagent: &Subagent) -> Result<String> {
         role += &format!("model_reasoning_effort = \"{effort}\"\n");
     }
     let has_shell = subagent.may_use(&["Bash"]);
+    // Documented for roles, though Codex 0.177 gives each the sandbox of its session.
     if !has_shell && !subagent.may_use(Subagent::EDITING) {
         role += "sandbox_mode = \"read-only\"\n";
     }
