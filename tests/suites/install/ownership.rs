@@ -202,3 +202,21 @@ fn a_displaced_entry_comes_back_even_if_kits_was_deleted() {
     home.uninstall("demo");
     assert_eq!(home.read(CODEX_CONFIG), "[mcp_servers.local]\ncommand = \"mine\"\n");
 }
+
+/// Needs no link to a folder, so it holds on every kind of volume.
+#[test]
+fn everything_but_skills_and_commands_goes_without_a_trace() {
+    let home = Home::new();
+    home.write(SETTINGS, "\u{feff}{\r\n\t\"model\": \"m\"\r\n}");
+    home.write(CODEX_CONFIG, "# mine\r\n[mcp_servers.local]\r\ncommand = 'mine'\r\n");
+    home.write(".claude/agents/helper.md", "My subagent.");
+    let (before, mut integration) = (home.snapshot(), everything());
+    integration
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["skills", "userSkills", "commands"].contains(&key.as_str()));
+    home.install(&integration, FOUR).all_are("installed");
+    home.install(&integration, FOUR).all_are("present");
+    home.uninstall("demo").all_are("removed");
+    assert_same(&home.snapshot_without_backups(), &before, "the home");
+}

@@ -8,7 +8,6 @@ const LOADED: &[&str] = &[
     "MK_MEMORY",
     "MK_CONTEXT",
     "MK_HOOK",
-    "MK_COMMAND here",
     "mk_by_stdio",
     "mk_by_http",
 ];
@@ -23,11 +22,15 @@ fn loads_everything_until_it_is_uninstalled() {
     let mut rig = Rig::new("gemini");
     rig.world.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
     rig.install("codex,gemini");
-    assert_has(&ask(&rig, "/mk-go here"), LOADED);
-    let requests = ask(&rig, "/mk-manual\nTOOL: activate_skill {\"name\": \"mk-mixed\"}");
-    assert_has(&requests, &["MK_MANUAL", "MK_FOR_OTHERS"]);
+    let requests = ask(&rig, "hello\nTOOL: activate_skill {\"name\": \"mk-mixed\"}");
+    assert_has(&requests, &[LOADED, &["MK_FOR_OTHERS"]].concat());
     assert_lacks(&requests, &["MK_FOR_CODEX"]);
+    // A hook's context goes in front of the prompt, which is then no longer a command.
+    rig.world.set("MK_QUIET", "1");
+    assert_has(&ask(&rig, "/mk-go here"), &["MK_COMMAND here"]);
+    assert_has(&ask(&rig, "/mk-manual"), &["MK_MANUAL"]);
+    rig.world.env.remove("MK_QUIET");
 
     rig.uninstall();
-    assert_lacks(&ask(&rig, "/mk-go here"), LOADED);
+    assert_lacks(&ask(&rig, "/mk-go here"), &[LOADED, &["MK_COMMAND"]].concat());
 }

@@ -64,7 +64,7 @@ impl Rig {
 
     fn integration(&self) -> Value {
         let output = json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": "MK_HOOK" } });
-        let handler = json!({ "type": "command", "name": "demo", "command": format!("echo '{output}'"), "timeout": 20000 });
+        let handler = json!({ "type": "command", "name": "demo", "command": format!("test -n \"$MK_QUIET\" || echo '{output}'"), "timeout": 20000 });
         let hooks = json!({ "SessionStart": [{ "matcher": "startup", "hooks": [handler] }] });
         let server = self.world.root.join("the tool/server.py");
         json!({

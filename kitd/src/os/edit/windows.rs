@@ -10,7 +10,13 @@ use std::{
 pub const TO_FILES: bool = false;
 
 pub fn make(target: &Path, link: &Path) -> io::Result<()> {
-    junction::create(target, link)
+    let existed = link.exists();
+    // A junction starts as a folder, which a volume without junctions would be left with.
+    junction::create(target, link).inspect_err(|_| {
+        if !existed {
+            let _ = fs::remove_dir(link);
+        }
+    })
 }
 
 /// Removes a file or a link, and never what the link leads to.
