@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use kit_protocol::{Context, text};
+use kit_protocol::{Context, Error, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{project::Project, redact::Redactor};
 use crate::os::files;
 
 pub const LOCAL_FILE: &str = "chaski.local.json";
+const PATTERN_KEYS: [&str; 2] = ["redact", "excludePaths"];
 const FILE_BYTES: usize = 1 << 20;
 
 pub struct Config {
@@ -22,6 +24,8 @@ pub struct Config {
     pub ask_after_turns: u32,
     /// Settings that are not applied as written.
     pub problems: Vec<String>,
+    /// Why some of the user's own patterns could not be read.
+    lost_patterns: Option<String>,
 }
 
 #[derive(Default)]
@@ -38,15 +42,21 @@ impl Config {
             paths.extend((root != worktree).then(|| worktree.join(LOCAL_FILE)));
         }
         let mut layers = Layers::default();
+        let mut lost_patterns = None;
         for path in paths {
             match read(&path) {
                 Ok(settings) => layers.files.extend(settings.map(|settings| (path, settings))),
                 Err(cause) => {
-                    layers.problems.push(format!("{} is ignored: {cause}", path.display()))
+                    let problem = format!("{} cannot be used: {cause}", path.display());
+                    lost_patterns =
+                        lost_patterns.or(may_have_patterns(&path).then(|| problem.clone()));
+                    layers.problems.push(problem);
                 }
             }
         }
-        let (patterns, excluded) = (layers.list("redact"), layers.list("excludePaths"));
+        let of_files = layers.problems.len();
+        let [patterns, excluded] = PATTERN_KEYS.map(|key| layers.list(key));
+        let lost_patterns = lost_patterns.or_else(|| layers.problems.get(of_files).cloned());
         let (redactor, mut problems) = Redactor::new(&patterns, &excluded);
         let mut days = |key| layers.values::<f64>(key, "a number").pop().map(|days| days.max(0.0));
         let prune_after_days = days("pruneAfterDays").unwrap_or(30.0);
@@ -64,8 +74,23 @@ impl Config {
             // A pattern may be the very secret that it is there to hide.
             problems: problems.iter().map(|problem| redactor.redact(problem).text).collect(),
             redactor,
+            lost_patterns,
         }
     }
+
+    /// Text that is stored without the user's own patterns cannot be taken back, so none is.
+    pub fn refuse_if_patterns_are_lost(&self) -> kit_protocol::Result<()> {
+        let Some(problem) = &self.lost_patterns else { return Ok(()) };
+        Err(Error::invalid_input(problem).with_hint(
+            "correct it: nothing is stored while your redaction patterns cannot be read",
+        ))
+    }
+}
+
+fn may_have_patterns(path: &Path) -> bool {
+    let Ok(bytes) = files::read(path, FILE_BYTES) else { return true };
+    let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).replace('\0', "");
+    PATTERN_KEYS.iter().any(|key| text.contains(key))
 }
 
 fn read(path: &Path) -> Result<Option<Map<String, Value>>, String> {
@@ -88,9 +113,10 @@ impl Layers {
         for (path, settings) in &self.files {
             match settings.get(key).filter(|value| !value.is_null()).map(T::deserialize) {
                 Some(Ok(value)) => values.push(value),
-                Some(Err(_)) => self
-                    .problems
-                    .push(format!("{key} in {} is ignored: it must be {expected}", path.display())),
+                Some(Err(_)) => self.problems.push(format!(
+                    "{key} in {} cannot be used: it must be {expected}",
+                    path.display()
+                )),
                 None => {}
             }
         }
@@ -105,11 +131,12 @@ impl Layers {
             Many(Vec<String>),
         }
         let lists = self.values(key, "a list of strings").into_iter();
-        lists
-            .flat_map(|patterns| match patterns {
-                Patterns::One(pattern) => vec![pattern],
-                Patterns::Many(patterns) => patterns,
-            })
-            .collect()
+        let patterns = lists.flat_map(|patterns| match patterns {
+            Patterns::One(pattern) => vec![pattern],
+            Patterns::Many(patterns) => patterns,
+        });
+        // An accent has two spellings, and a Mac's file names may have the other.
+        let spellings = patterns.flat_map(|it| [it.nfc().collect(), it.nfd().collect()]);
+        spellings.collect::<indexmap::IndexSet<String>>().into_iter().collect()
     }
 }

@@ -50,7 +50,11 @@ impl Relay {
         if !self.is_probing() {
             return;
         }
-        let redactor = Config::load(site.map(|site| &site.project), ctx).redactor;
+        let config = Config::load(site.map(|site| &site.project), ctx);
+        if config.refuse_if_patterns_are_lost().is_err() {
+            return;
+        }
+        let redactor = config.redactor;
         let mut payload = payload.unwrap_or_else(|| request.payload.as_str().into());
         json::redact_strings(&mut payload, &redactor);
         // Once more as a whole, for values that only their keys give away.

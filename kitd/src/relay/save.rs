@@ -41,7 +41,9 @@ impl Relay {
             return Err(Error::limit(message).with_hint("120 to 200 words are enough"));
         }
         let (site, deadline) = (self.site(ctx)?, patiently());
-        let redacted = site.config().redactor.redact(&given.replace("\r\n", "\n"));
+        site.config().refuse_if_patterns_are_lost()?;
+        let given = given.replace("\r\n", "\n").replace('\r', "\n");
+        let redacted = site.config().redactor.redact(&given);
         let author = request.author.unwrap_or_else(|| calling_agent(ctx).into());
         let mut narrative = Narrative {
             at: Time::now(),

@@ -27,6 +27,8 @@ impl Desk {
         for name in ["kitctl", "kitd"] {
             std::os::unix::fs::symlink(program(name), rig.join("bin").join(name)).unwrap();
         }
+        // Codex runs commands in a login shell, which sets PATH afresh.
+        write(home.join(".profile"), format!("PATH={}:$PATH\n", rig.join("bin").display()));
         let desk = Self { cwd: home.join("my project"), log: rig.join("requests.jsonl"), home };
         write(desk.cwd.join("notes.txt"), "one\n");
         desk.succeed("git", &["init", "-q"]);

@@ -91,13 +91,27 @@ fn no_planted_secret_is_stored_anywhere() {
 }
 
 #[test]
-fn settings_that_cannot_be_applied_are_declared() {
+fn patterns_add_up_and_a_setting_that_cannot_be_used_is_declared() {
     let scene = Scene::new();
     kit_tests::write(scene.world.home.join(".chaski/config.json"), r#"{ "redact": ["apple"] }"#);
-    scene.write("chaski.json", r#"{ "redact": ["pear"], "pruneAfterDays": "soon" }"#);
-    scene.write("chaski.local.json", r#"{ "redact": ["#);
-    scene.session("claude", "s").turn("echo apple pear plum", 0);
-    assert_has(&scene.show(), &["plum", "chaski.local.json is ignored"]);
-    assert_lacks(&scene.show(), &["apple", "pear"]);
+    scene.write("chaski.json", r#"{ "redact": ["cafe\u0301"], "pruneAfterDays": "soon" }"#);
+    scene.write("chaski.local.json", r#"{ "askNarrative": "#);
+    scene.session("claude", "s").turn("echo apple café plum", 0);
+    assert_has(&scene.show(), &["plum", "chaski.local.json cannot be used"]);
+    assert_lacks(&scene.show(), &["apple", "café"]);
     assert_has(&scene.problems(), &["pruneAfterDays", "must be a number", "not valid JSON"]);
+}
+
+#[test]
+fn nothing_is_stored_or_lost_while_the_users_patterns_cannot_be_read() {
+    for broken in [r#"{ "redact": ["pear" }"#, r#"{ "redact": ["pear", 7] }"#] {
+        let scene = Scene::new();
+        scene.write("chaski.json", broken);
+        scene.session("claude", "s").turn("echo pear plum", 1);
+        assert_has(&scene.run(&["relay", "save"], "pear").stderr, &["chaski.json cannot be used"]);
+        assert_has(&scene.injected(), &["may be missing", "chaski.json cannot be used"]);
+        assert!(!scene.cwd.join(STATE).exists());
+        scene.write("chaski.json", r#"{ "redact": ["pear"] }"#);
+        assert_eq!(scene.commands(), json!([["echo [redacted: user pattern] plum", 1]]));
+    }
 }

@@ -115,6 +115,15 @@ fn what_cannot_be_parsed_is_left_alone_and_fails_init_but_not_the_doctor() {
 }
 
 #[test]
+fn the_doctor_sees_hooks_that_are_turned_off() {
+    let scene = with_agents();
+    write(scene.world.home.join(".claude/settings.json"), r#"{ "disableAllHooks": true }"#);
+    scene.relay(&["init", "--agent", "claude"]);
+    assert_has(&scene.problems(), &["disableAllHooks"]);
+    assert!(!scene.world.home.join(".codex/hooks.json").exists());
+}
+
+#[test]
 fn an_edited_skill_is_neither_overwritten_nor_removed() {
     let scene = with_agents();
     scene.relay(&["init"]);

@@ -10,6 +10,7 @@ const PARTS_KEPT = 200
  * @property {string} [subagent] Its agent's name, if another session started it.
  * @property {string} [relay] What the session-start hook printed.
  * @property {string} [request] What the prompt hook printed.
+ * @property {boolean} [isOneShot] It was started with no one to answer questions.
  * @property {boolean} [isInTurn]
  * @property {object} [error]
  * @property {Set<string>} replies The ids of this turn's assistant messages.
@@ -33,7 +34,8 @@ export const KitRelay = async ({ directory }) => {
    * @type {(event: string, id: string, fields?: object) => string}
    */
   const hook = (event, id, fields) => {
-    const payload = { session_id: id, cwd: directory, one_shot: process.argv.includes("run"), ...fields }
+    const one_shot = process.argv.includes("run") || sessionOf(id).isOneShot
+    const payload = { session_id: id, cwd: directory, one_shot, ...fields }
     try {
       const input = JSON.stringify(payload)
       const { stdout } = spawnSync(KITCTL, ["hook", "opencode", event], {
@@ -90,7 +92,10 @@ export const KitRelay = async ({ directory }) => {
       const { sessionID, info, part, status, error } = properties ?? {}
       if (type === "session.created") {
         const subagent = info.parentID && (info.agent ?? "subagent")
-        sessionOf(info.id).subagent = subagent
+        /** @type {{ permission: string, action: string }[]} */
+        const rules = Array.isArray(info.permission) ? info.permission : []
+        const isOneShot = rules.some((rule) => rule.permission === "question" && rule.action === "deny")
+        Object.assign(sessionOf(info.id), { subagent, isOneShot })
       } else if (type === "session.deleted") {
         sessions.delete(info.id)
       } else if (type === "message.updated" && info.role === "assistant") {

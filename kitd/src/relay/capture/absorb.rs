@@ -69,13 +69,11 @@ impl Absorber<'_> {
                 }
             }
         }
-        let mut commands = std::mem::take(&mut self.captured.commands);
-        for command in &mut commands {
+        for command in &mut self.captured.commands {
             if let Some(script) = command.script.take() {
-                command.cmd = summary::command(&self.redact(&script));
+                command.cmd = summary::command(&self.redactor.redact(&script).text);
             }
         }
-        self.captured.commands = commands;
         self.drop_old_commands();
         reply.into_iter().for_each(|text| self.reply(&text));
         quota
@@ -121,7 +119,7 @@ impl Absorber<'_> {
 
     fn reply(&mut self, text: &str) {
         let reply = Reply {
-            text: summary::prose(&self.redact(text), 700),
+            text: summary::prose(&self.redactor.redact(text).text, 700),
             at: self.at,
             agent: self.session.agent.to_string(),
             session: self.session.id.clone(),
@@ -139,7 +137,7 @@ impl Absorber<'_> {
     fn conclusion(&mut self, kind: &str, text: &str, cut_short: Option<String>) {
         let new = Conclusion {
             kind: self.brief(kind, 40),
-            conclusion: summary::prose(&self.redact(text), 400),
+            conclusion: summary::prose(&self.redactor.redact(text).text, 400),
             at: self.at,
             reason: cut_short.map(|reason| self.brief(&reason, 40)),
         };
@@ -149,14 +147,8 @@ impl Absorber<'_> {
         keep_last(all, OTHERS_KEPT);
     }
 
-    fn brief(&mut self, text: &str, limit: usize) -> String {
-        summary::shorten(&self.redact(text), limit)
-    }
-
-    fn redact(&mut self, text: &str) -> String {
-        let redacted = self.redactor.redact(text);
-        self.captured.redactions += redacted.count;
-        redacted.text
+    fn brief(&self, text: &str, limit: usize) -> String {
+        summary::shorten(&self.redactor.redact(text).text, limit)
     }
 }
 

@@ -39,6 +39,7 @@ impl Capture<'_> {
     /// records are read again, which adds nothing.
     pub fn run(mut self) -> Result<State> {
         let Self { site, held, .. } = self;
+        site.config().refuse_if_patterns_are_lost()?;
         let mut state = site.state(self.session.branch.as_deref())?;
         let was_unverified = state.trust == Trust::Unverified;
         if was_unverified && self.hook.is_none() && !self.asks_git {
@@ -73,6 +74,8 @@ impl Capture<'_> {
             captured.written_at = Time::now();
         }
         captured.facts.iter_mut().for_each(|facts| facts.branch.clone_from(&state.branch));
+        let stored = serde_json::to_string(captured).unwrap_or_default();
+        captured.redactions = stored.matches("[redacted: ").count();
         site.store_capture(held, &mut state)?;
         Ok(state)
     }

@@ -52,6 +52,7 @@ impl Relay {
             Error::new(ErrorCode::NOT_FOUND, "this branch has no narrative to share")
                 .with_hint("say \"handoff\" to an agent, or pipe one to `kitctl relay save`")
         })?;
+        site.config().refuse_if_patterns_are_lost()?;
         let home = ctx.home()?;
         let clean = |text: &str| anonymise(&site.redact(text), &home);
         let topic = clean(&request.topic.split_whitespace().collect::<Vec<_>>().join(" "));
