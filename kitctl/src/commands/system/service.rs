@@ -130,8 +130,9 @@ pub fn remove(app: &App) -> Result<Removal> {
     let mut warning = None;
     if state == State::Removed {
         let _progress = app.progress("stopping the service");
-        // Windows has no manager to do this, and launchd does not wait for it.
-        if app.client.daemon_status()?.is_some_and(|daemon| daemon.mode == Mode::Foreground) {
+        // Windows has no manager to do this, and launchd does not wait for it. A daemon that does
+        // not answer is left to the manager.
+        if matches!(app.client.daemon_status(), Ok(Some(it)) if it.mode == Mode::Foreground) {
             app.client.stop_daemon()?;
         }
         warning = forget(&*manager)?;
