@@ -1,29 +1,41 @@
 //! kit on a machine: services, upgrade, removal, and what only Windows has.
 
+mod hooks;
 #[cfg(unix)]
 mod service;
+mod uninstall;
+mod upgrade;
 #[cfg(windows)]
 mod windows;
 
 use std::{
     env::consts::EXE_SUFFIX,
-    fs,
     path::{Path, PathBuf},
 };
 
-use kit_tests::{World, program};
+use kit_tests::{Outcome, World, copy_program};
+use serde_json::Value;
 
-/// Copies both programs into `folder` and makes the world use that `kitd`. Gives `kitctl`'s path.
-fn install_copy(world: &mut World, folder: &Path) -> PathBuf {
-    fs::create_dir_all(folder).unwrap();
-    let [kitd, kitctl] = ["kitd", "kitctl"].map(|name| {
-        let copy = folder.join(format!("{name}{EXE_SUFFIX}"));
-        // Running a file that was just written can fail while another test is forking.
-        fs::hard_link(program(name), &copy)
-            .or_else(|_| fs::copy(program(name), &copy).map(drop))
-            .unwrap();
-        copy
-    });
-    world.set("KIT_DAEMON", kitd);
-    kitctl
+/// A copy of both programs, as a package leaves them.
+struct Installed {
+    kitctl: PathBuf,
+    kitd: PathBuf,
+}
+
+impl Installed {
+    /// The world's own clients use this `kitd` too.
+    fn new(world: &mut World, folder: &Path) -> Self {
+        let [kitctl, kitd] = ["kitctl", "kitd"].map(|name| {
+            let copy = folder.join(format!("{name}{EXE_SUFFIX}"));
+            copy_program(name, &copy);
+            copy
+        });
+        world.set("KIT_DAEMON", &kitd);
+        Self { kitctl, kitd }
+    }
+
+    #[track_caller]
+    fn data(&self, world: &World, args: &[&str]) -> Value {
+        Outcome::of(world.command(&self.kitctl).arg("--json").args(args)).data()
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
-use kit_tests::{Following, World, eventually, is_alive, wait_for, write};
+use kit_tests::{Following, World, eventually, is_alive, wait_for, write, write_script};
 use serde_json::Value;
 
 const MANAGER: &str = if cfg!(target_os = "macos") { "launchctl" } else { "systemctl" };
@@ -19,10 +19,7 @@ impl Machine {
 echo "$*" >>"$CALLS"
 [ -z "$REFUSAL" ] || { echo "$REFUSAL" >&2; exit 1; }
 "#;
-        // Written by another process, or a test that is forking could keep it open for writing.
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(bin.join(MANAGER));
-        assert!(shell.arg(script).status().unwrap().success());
+        write_script(bin.join(MANAGER), script);
         Self { world }
     }
 
@@ -64,7 +61,7 @@ fn argv_in(definition: &str) -> Vec<String> {
         let words = serde_json::Deserializer::from_str(line).into_iter::<String>();
         return words.map(|word| word.unwrap().replace("%%", "%")).collect();
     }
-    let array = definition.split(['\n']).skip_while(|line| !line.contains("<array>")).skip(1);
+    let array = definition.lines().skip_while(|line| !line.contains("<array>")).skip(1);
     let words =
         array.map_while(|line| line.trim().strip_prefix("<string>")?.strip_suffix("</string>"));
     words.map(|word| word.replace("&amp;", "&")).collect()
@@ -78,7 +75,7 @@ fn exit_code(daemon: &mut Following) -> Option<i32> {
 fn the_service_takes_over_from_a_running_daemon() {
     let mut world = World::with_home("José O'Neil & 100% $HOME");
     let folder = world.home.join("bin");
-    crate::install_copy(&mut world, &folder);
+    crate::Installed::new(&mut world, &folder);
     let machine = Machine::new(world);
     let before = machine.world.client().start_daemon().unwrap();
 

@@ -1,10 +1,14 @@
-//! What only Windows has: named pipes, job objects, `.cmd` files and the Startup folder.
+//! What only Windows has: named pipes, job objects, `.cmd` files, the Credential Manager and the
+//! Startup folder.
 
 use std::{fs, os::windows::process::CommandExt, path::Path};
 
 use kit_protocol::daemon::Mode;
 use kit_tests::{Outcome, World, eventually, is_alive, kill_hard, program, wait_for, write};
 use serde_json::json;
+use windows_sys::Win32::Security::Credentials::{
+    CRED_PERSIST_LOCAL_MACHINE, CRED_TYPE_GENERIC, CredFree, CredReadW,
+};
 
 /// The stand-in tool and the child that it left running.
 fn pids(world: &World) -> Vec<u32> {
@@ -103,7 +107,7 @@ fn arguments_reach_a_cmd_shim_as_text() {
 fn the_logon_entry_takes_over_now_and_starts_the_daemon_later() {
     let mut world = World::with_home("R&D 100% (x)");
     let folder = world.home.join("bin");
-    crate::install_copy(&mut world, &folder);
+    crate::Installed::new(&mut world, &folder);
     let before = world.client().start_daemon().unwrap().pid;
     let installed = world.data(&["service", "install"]);
     assert_eq!(installed["daemon"]["mode"], "foreground");
@@ -121,4 +125,26 @@ fn the_logon_entry_takes_over_now_and_starts_the_daemon_later() {
     assert_eq!(world.data(&["service", "uninstall"])["state"], "removed");
     assert!(!script.exists());
     assert_eq!(world.daemon_pid(), None);
+}
+
+#[test]
+fn a_secret_is_stored_as_the_node_library_stores_it() {
+    let wide = |text: &str| text.encode_utf16().collect::<Vec<_>>();
+    let (world, service) = (World::new(), format!("kit-names-{}", std::process::id()));
+    world.kitctl_with_input(&["--json", "secret", "set", &service, "me"], "año").data();
+    let (target, mut found) = (wide(&format!("{service}:me\0")), std::ptr::null_mut());
+    // SAFETY: the name is terminated, and the credential is read only if there is one, then freed.
+    let stored = unsafe {
+        (CredReadW(target.as_ptr(), CRED_TYPE_GENERIC, 0, &mut found) != 0).then(|| {
+            let it = *found;
+            let user = (0..).map(|at| *it.UserName.add(at)).take_while(|unit| *unit != 0).collect();
+            let blob =
+                std::slice::from_raw_parts(it.CredentialBlob, it.CredentialBlobSize as usize);
+            let stored = (user, blob.to_vec(), it.Persist);
+            CredFree(found.cast());
+            stored
+        })
+    };
+    world.data(&["secret", "delete", &service, "me"]);
+    assert_eq!(stored, Some((wide("me"), b"a\0\xf1\0o\0".to_vec(), CRED_PERSIST_LOCAL_MACHINE)));
 }
