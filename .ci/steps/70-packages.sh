@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Builds the packages and tries every way to install kit. Checks the services and the workflows.
+source .ci/lib.sh
+
+need_debian dpkg-dev python3 shellcheck systemd
+need_conda actionlint
+"$cache/actionlint/bin/actionlint" .github/workflows/*.yml
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+target=${CARGO_TARGET_DIR:-$PWD/target}
+
+packaging/build --out "$work/packages"
+tests/packages/check-services "$target/release"
+
+# A repository of the files as they are now, committed or not.
+mkdir "$work/repository" "$work/home"
+git ls-files -z --cached --others --exclude-standard |
+  tar --null --ignore-failed-read -T - -cf - | tar -C "$work/repository" -xf -
+git -C "$work/repository" init -q
+git -C "$work/repository" add -A
+git -C "$work/repository" -c user.name=ci -c user.email=ci@example.invalid commit -qm Snapshot
+
+# These two are debug builds, to save the minutes that two more release builds would take.
+cargo=(--debug --target-dir "$target" --quiet)
+(cd "$work" && cargo install --locked --git "file://$work/repository" kitd kitctl --root git "${cargo[@]}")
+XDG_CONFIG_HOME=$work/home XDG_STATE_HOME=$work/home KIT_REGISTRY_DIR=$work/home/tools.d \
+  KIT_NO_DAEMON=1 CARGO_INSTALL_ROOT=$work/script packaging/install.sh "${cargo[@]}"
+
+tests/packages/check "$work/packages" "$work/git/bin" "$work/script/bin"
