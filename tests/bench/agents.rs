@@ -102,8 +102,8 @@ fn measure(report: &mut dyn FnMut(Row)) {
     }
 
     for (agent, samples) in [
-        (AgentId::Claude, 40),
-        (AgentId::Codex, 40),
+        (AgentId::Claude, 80),
+        (AgentId::Codex, 60),
         (AgentId::Gemini, 10),
         (AgentId::Opencode, 10),
     ] {

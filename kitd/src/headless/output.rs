@@ -195,6 +195,15 @@ mod tests {
         }
     }
 
+    #[tokio::test]
+    async fn opencode_has_not_finished_while_a_tool_call_awaits_its_step() {
+        let opencode = driver(kit_protocol::agent::AgentId::Opencode).unwrap();
+        let all_stop = SAMPLES[3].replace("tool-calls", "stop");
+        let first_step: String = all_stop.split_inclusive('\n').take(3).collect();
+        assert!(!read(opencode, first_step.as_bytes(), 64).await.1.finished);
+        assert!(read(opencode, all_stop.as_bytes(), 64).await.1.finished);
+    }
+
     #[test]
     fn half_a_character_costs_only_itself() {
         let check = |json: &str, expect: &str| assert_eq!(parse(json).unwrap()[0], expect);

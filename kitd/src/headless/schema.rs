@@ -1,6 +1,6 @@
 //! Holding an answer to the caller's JSON Schema.
 
-use jsonschema::Validator;
+use jsonschema::{ValidationError, Validator};
 use kit_protocol::{Error, Result};
 use serde_json::Value;
 
@@ -13,8 +13,10 @@ pub struct Schema(Validator);
 impl Schema {
     /// A `$ref` to another file or to an address is an error, and is never fetched.
     pub fn compile(schema: &Value) -> Result<Self> {
-        let invalid = |cause| Error::invalid_params(format!("the schema is not valid: {cause}"));
-        jsonschema::validator_for(schema).map(Self).map_err(invalid)
+        jsonschema::validator_for(schema).map(Self).map_err(|problem| {
+            let place = place(&problem);
+            Error::invalid_params(format!("the schema is not valid: {place}{problem}"))
+        })
     }
 
     /// The agent's structured answer, or else the last JSON in `text` that is valid. The error
@@ -25,14 +27,16 @@ impl Schema {
             return Ok(values.swap_remove(valid));
         }
         let meant = values.iter().max_by_key(|value| value.to_string().len());
-        let problems = self.0.iter_errors(meant.ok_or("has no JSON in it")?).map(|problem| {
-            let place = problem.instance_path().to_string();
-            let place = if place.is_empty() { place } else { place + ": " };
-            format!("{place}{}", problem.masked())
-        });
+        let problems = self.0.iter_errors(meant.ok_or("has no JSON in it")?);
+        let problems = problems.map(|problem| format!("{}{}", place(&problem), problem.masked()));
         let problems: Vec<_> = problems.take(PROBLEMS_SHOWN).collect();
         Err(format!("does not match the schema: {}", problems.join("; ")))
     }
+}
+
+fn place(problem: &ValidationError<'_>) -> String {
+    let pointer = problem.instance_path().to_string();
+    if pointer.is_empty() { pointer } else { pointer + ": " }
 }
 
 /// Models wrap JSON in fences and remarks. What lies inside a value is not a value of its own,

@@ -19,6 +19,8 @@ pub struct Report {
     pub denied: Vec<DeniedAction>,
     /// Whether the agent may have made tool calls that it did not print.
     pub hides_calls: bool,
+    /// Set by each tool call.
+    pub has_called: bool,
     /// Whether the agent has said its last word, and has only to exit.
     pub finished: bool,
     /// Those not yet taken by the reader.
@@ -82,6 +84,7 @@ impl Report {
 
     /// Does nothing for a call that is already open.
     pub fn call(&mut self, id: &Value, name: &Value, input: &Value) {
+        self.has_called = true;
         let (id, name, input) = (text_of(id), text_of(name), input.clone());
         let call = DeniedAction { tool: name.clone(), input: input.clone() };
         if self.open_calls.insert(id.clone(), call).is_none() {

@@ -53,7 +53,7 @@ impl Headless for Opencode {
         report.note_session(&record["sessionID"]);
         let part = &record["part"];
         match record["type"].as_str() {
-            Some("step_start") => report.finished = false,
+            Some("step_start") => (report.finished, report.has_called) = (false, false),
             Some("text") if part["text"].is_string() => {
                 report.complaint = None;
                 let (message, text) = (text_of(&part["messageID"]), text_of(&part["text"]));
@@ -61,8 +61,8 @@ impl Headless for Opencode {
             }
             Some("tool_use") => read_tool(part, report),
             Some("step_finish") => {
-                // A step that ran into the context limit is followed by a silent summary.
-                report.finished = part["reason"] == "stop";
+                // Some providers say `stop` after a tool call too, and another step follows.
+                report.finished = part["reason"] == "stop" && !report.has_called;
                 let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
                 let input = [&tokens["input"], &cache["read"], &cache["write"]];
                 let output = [&tokens["output"], &tokens["reasoning"]];
