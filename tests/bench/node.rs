@@ -1,6 +1,11 @@
 //! The Node client's lookups, beside a script that reads the registry itself.
 
-use std::{fs, path::Path, process::Command, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
 
 use kit_tests::{Outcome, World, program};
 use serde_json::json;
@@ -17,12 +22,17 @@ const SCAN: Lookup<'_> = ["baseline/scan", "findByCapability", "only.tool-3"];
 const READ_ONE: Lookup<'_> = ["baseline/scan", "findTool", "tool-3"];
 const SCANNING: &str = "Node scanning the registry";
 
-pub fn run(report: &mut Report) {
+/// Builds the client, and gives its folder.
+pub fn built_package() -> PathBuf {
     let package = Path::new(env!("CARGO_MANIFEST_DIR")).join("../protocol/node");
     for args in [&["ci", "--ignore-scripts", "--silent"][..], &["run", "--silent", "build"]] {
         measure::process(Command::new("npm").args(args).current_dir(&package));
     }
+    package
+}
 
+pub fn run(report: &mut Report) {
+    let package = built_package();
     let small = Project::with_tools(7, &package);
     let socket = small.world.paths().socket;
     let floor = ["baseline/socket", "exchange", socket.to_str().unwrap()];
