@@ -1,6 +1,7 @@
 //! The speed table: each row is kit beside its baseline, measured in the same run.
 //!
-//! `kit-bench [AREA]...` runs the named areas, or all. `tests/bench/run` builds it and runs it.
+//! `kit-bench [AREA]...` runs the named areas, or all, and `kit-bench scale` times every method at
+//! three sizes instead. `tests/bench/run` builds it and runs it.
 
 mod agents;
 mod events;
@@ -9,6 +10,7 @@ mod measure;
 mod node;
 mod registry;
 mod relay;
+mod scale;
 
 use measure::Report;
 
@@ -25,6 +27,9 @@ const AREAS: &[Area] = &[
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
+    if chosen == ["scale"] {
+        return scale::run();
+    }
     let mut report = Report::start();
     for (_, run) in
         AREAS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|area| area == name))
