@@ -79,3 +79,12 @@ fn a_resumed_session_is_not_told_what_it_wrote() {
     scene.session("claude", "other").turn("ninja", 0);
     assert_has(&session.hook("SessionStart", json!({ "source": "resume" })), &["`ninja`"]);
 }
+
+#[test]
+fn a_compaction_is_captured_and_asked_to_keep_the_narratives_topics() {
+    let scene = Scene::new();
+    let session = scene.session("claude", "s");
+    session.log(claude_command("make", 1));
+    assert_has(&session.hook("PreCompact", json!({})), &["Keep in the summary", "next step"]);
+    assert_eq!(scene.commands(), json!([["make", 1]]));
+}

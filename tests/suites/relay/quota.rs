@@ -1,6 +1,6 @@
 //! Turns that are cut off.
 
-use kit_tests::{program, write};
+use kit_tests::{copy_program, write};
 use serde_json::{Value, json};
 
 use crate::scene::*;
@@ -10,9 +10,7 @@ fn with_agents() -> Scene {
     for name in ["claude", "codex", "gemini", "opencode"] {
         let file =
             scene.world.root.join("bin").join(name).with_extension(std::env::consts::EXE_EXTENSION);
-        std::fs::hard_link(program("stand-in-tool"), &file)
-            .or_else(|_| std::fs::copy(program("stand-in-tool"), &file).map(drop))
-            .unwrap();
+        copy_program("stand-in-tool", &file);
     }
     scene
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use kit_tests::{Outcome, program, write};
+use kit_tests::{Outcome, copy_program, program, write};
 use serde_json::{Value, json};
 
 use crate::scene::*;
@@ -182,9 +182,7 @@ fn the_registered_command_runs_from_an_awkward_path_and_is_quiet_once_kit_is_gon
     let folder = if cfg!(unix) { "my $kit's (bin)" } else { "my kit (x86)" };
     let kitctl = scene.world.root.join(folder).join(program("kitctl").file_name().unwrap());
     fs::create_dir(kitctl.parent().unwrap()).unwrap();
-    fs::hard_link(program("kitctl"), &kitctl)
-        .or_else(|_| fs::copy(program("kitctl"), &kitctl).map(drop))
-        .unwrap();
+    copy_program("kitctl", &kitctl);
     assert_eq!(
         Outcome::of(scene.world.command(&kitctl).current_dir(&scene.cwd).args(["relay", "init"]))
             .status,

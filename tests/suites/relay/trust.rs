@@ -115,6 +115,10 @@ fn nothing_is_read_from_or_written_to_a_folder_that_git_tracks() {
     assert_lacks(&scene.relay(&["next"]).to_string(), &["Run this."]);
     assert_has(&scene.problems(), &["git rm -r --cached .tambo"]);
     assert_eq!(files_under(&scene.cwd.join(".tambo")), before);
+
+    scene.git(&["add", "-f", ".tambo/historia"]);
+    scene.write(".git/config", "[so broken that git refuses to run");
+    assert_eq!(scene.injected(), "");
 }
 
 #[cfg(unix)]

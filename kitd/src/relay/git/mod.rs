@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::store::FOLDER;
 use crate::os::{
-    files::Stamp,
+    files::{self, Stamp},
     process::{self, Spec},
     search,
 };
@@ -131,22 +131,24 @@ pub struct TrackedCache(Mutex<HashMap<PathBuf, (Stamp, bool)>>);
 impl TrackedCache {
     const PROJECTS: usize = 256;
 
-    /// If git cannot say, the signature is what tells a foreign folder.
     pub fn check(&self, folder: &Path, git: &Git<'_>) -> bool {
-        let index = Stamp::of(&folder.join(".git").join("index"));
+        let index_file = folder.join(".git").join("index");
+        let index = Stamp::of(&index_file);
         if let Some((stamp, is_tracked)) = self.0.lock().get(folder)
             && Some(stamp) == index.as_ref()
         {
             return *is_tracked;
         }
-        let Ok(files) = git.text(&["ls-files", "--", &format!(":(icase){FOLDER}")]) else {
-            return false;
+        let Ok(listed) = git.text(&["ls-files", "--", &format!(":(icase){FOLDER}")]) else {
+            // Git refuses a repository that another user owns, but its index still spells the paths.
+            let bytes = files::read(&index_file, 256 << 20).ok().flatten().unwrap_or_default();
+            return memchr::memmem::find(&bytes, format!("{FOLDER}/").as_bytes()).is_some();
         };
         let mut known = self.0.lock();
         if known.len() >= Self::PROJECTS {
             known.clear();
         }
-        known.extend(index.map(|index| (folder.to_owned(), (index, !files.is_empty()))));
-        !files.is_empty()
+        known.extend(index.map(|index| (folder.to_owned(), (index, !listed.is_empty()))));
+        !listed.is_empty()
     }
 }

@@ -95,7 +95,7 @@ impl Site {
         if bytes.len() > ROTATE_BYTES {
             let name = format!("{FOLDER}/entries-{}.jsonl", Time::now().0.as_millisecond());
             let aside = self.tambo.path(&name)?;
-            std::fs::rename(self.tambo.path(CURRENT)?, &aside).at("write", &aside)?;
+            kit_protocol::os::rename(&self.tambo.path(CURRENT)?, &aside).at("write", &aside)?;
             bytes.clear();
         }
         bytes.extend(bytes.last().is_some_and(|byte| *byte != b'\n').then_some(b'\n'));

@@ -91,7 +91,7 @@ impl Tambo {
                 file.sync_data()?;
             }
             drop(file);
-            fs::rename(&draft, &path)
+            kit_protocol::os::rename(&draft, &path)
         };
         write().at("write", &path)
     }
