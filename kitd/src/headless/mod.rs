@@ -2,7 +2,7 @@
 
 mod facts;
 mod outcome;
-mod output;
+pub mod output;
 mod plan;
 mod process;
 mod schema;
