@@ -1,21 +1,16 @@
 //! JSON that agents wrote, and JSON that the relay writes.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::redact::Redactor;
+use crate::agents::relay::whole_characters;
 
-/// An agent that cuts a JavaScript string in the middle of an emoji writes half a surrogate pair,
-/// which is no reason to lose the record.
+/// A byte-order mark, a stray byte or half a character is no reason to lose a record.
 pub fn parse(bytes: &[u8]) -> Option<Value> {
-    static SURROGATE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\\ud[89a-f][0-9a-f]{2}").expect("it is valid"));
     serde_json::from_slice(bytes).ok().or_else(|| {
-        let mended = SURROGATE.replace_all(bytes, br"\ufffd");
-        serde_json::from_str(String::from_utf8_lossy(&mended).trim_start_matches('\u{feff}')).ok()
+        let text = String::from_utf8_lossy(bytes);
+        serde_json::from_str(&whole_characters(text.trim_start_matches('\u{feff}'))).ok()
     })
 }
 
@@ -33,4 +28,13 @@ pub fn pretty(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).unwrap_or_default();
     bytes.push(b'\n');
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_broken_half_of_a_character_is_replaced() {
+        let parsed = super::parse(br#""\ud83d\ude00 \\ud83d \ud83d""#);
+        assert_eq!(parsed.unwrap(), "😀 \\ud83d \u{fffd}");
+    }
 }

@@ -21,6 +21,7 @@ mod time;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub use self::{capture::transcript, store::Cursor};
 use crate::host::Host;
 
 pub struct Relay {

@@ -3,7 +3,7 @@
 mod absorb;
 mod catch_up;
 pub mod summary;
-mod transcript;
+pub mod transcript;
 
 use std::time::Instant;
 
