@@ -74,3 +74,16 @@ fn a_list_that_an_agent_cannot_express_fails_there() {
         assert_eq!(opencode.contains("\"db_query\": allow"), attributes.contains("db"));
     }
 }
+
+#[test]
+fn no_kind_of_line_end_hides_a_restriction() {
+    for end in ["\r\n", "\r"] {
+        let home = Home::new();
+        write(home.source("helper.md"), ["---", "tools: Read", "---", "Help."].join(end));
+        home.install(
+            &tool(json!({ "subagents": [{ "name": "helper", "file": "helper.md" }] })),
+            "opencode",
+        );
+        assert!(home.read(OPENCODE).contains("bash: deny"));
+    }
+}

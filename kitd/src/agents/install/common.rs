@@ -197,7 +197,7 @@ pub fn as_it_is(source: &FileSource, path: PathBuf) -> Result<Part> {
     })
 }
 
-/// A source's text, and whether it is stored as plain UTF-8, with no byte-order mark.
+/// A source's text, and whether it is stored just so: as UTF-8, with no byte-order mark.
 pub fn text_of(source: &FileSource) -> Result<(String, bool)> {
     source.text.clone().map_or_else(|| read_source(&source.file), |text| Ok((text, true)))
 }
@@ -205,6 +205,8 @@ pub fn text_of(source: &FileSource) -> Result<(String, bool)> {
 fn read_source(path: &Path) -> Result<(String, bool)> {
     let bytes = read_bytes(path)?;
     let text = edit::decode(&bytes, path)?;
+    // Lines that end in a bare CR would hide the frontmatter, and a subagent's limits with it.
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
     let is_utf8 = text.as_bytes() == bytes;
     Ok((text, is_utf8))
 }

@@ -23,23 +23,33 @@ impl List<'_> {
         Some(indent_at(self.text, last.start))
     }
 
-    /// Adds `member` at the end. With an `indent`, it gets a line of its own.
-    pub fn add(&self, member: &str, indent: Option<&str>) -> String {
+    /// Adds `member` at the end, on a line of its own if it has an `indent`. Also gives its range.
+    pub fn add(&self, member: &str, indent: Option<&str>) -> (String, Range<usize>) {
         let text = self.text;
-        let lines = |lines: String| with_newlines_of(text, &lines);
-        let Some(last) = self.members.last() else {
-            let outer = indent_at(text, self.open);
-            let new = indent.map(|indent| lines(format!("\n{indent}{member}\n{outer}")));
-            return splice(text, self.open + 1..self.open + 1, new.as_deref().unwrap_or(member));
+        let lines = |lines: &str| with_newlines_of(text, lines);
+        let new_line = |indent: &str| lines("\n") + indent;
+        let (at, before, after) = match self.members.last() {
+            None => {
+                let closing = indent.map(|_| new_line(indent_at(text, self.open)));
+                let opening = indent.map(new_line).unwrap_or_default();
+                (
+                    self.open + 1,
+                    text[..=self.open].to_owned() + &opening,
+                    closing.unwrap_or_default(),
+                )
+            }
+            Some(last) => {
+                let comma = comma_after(text, last.end);
+                let end = comma.map_or(last.end, |comma| comma + 1);
+                let at = indent.map_or(end, |_| end_of_line(text, end));
+                let (leading, trailing) = if comma.is_some() { ("", ",") } else { (",", "") };
+                let space = indent.map_or(" ".into(), new_line);
+                (at, [&text[..end], leading, &text[end..at], &space].concat(), trailing.into())
+            }
         };
-        let comma = comma_after(text, last.end);
-        let end = comma.map_or(last.end, |comma| comma + 1);
-        let (at, new) = match indent {
-            Some(indent) => (end_of_line(text, end), lines(format!("\n{indent}{member}"))),
-            None => (end, format!(" {member}")),
-        };
-        let (before, after) = if comma.is_some() { ("", ",") } else { (",", "") };
-        [&text[..end], before, &text[end..at], &new, after, &text[at..]].concat()
+        let member = lines(member);
+        let range = before.len()..before.len() + member.len();
+        (before + &member + &after + &text[at..], range)
     }
 
     pub fn remove(&self, index: usize) -> String {

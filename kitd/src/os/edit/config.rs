@@ -35,6 +35,7 @@ pub(super) trait Language {
         keys: &[String],
         new: &[String],
         value: &Value,
+        tail: &mut Option<Tail>,
     ) -> Result<String, Problem>;
     fn remove(&self, text: &str, keys: &[String]) -> Result<String, Problem>;
     fn place(&self, text: &str, keys: &[String], value: &Value) -> Result<Place, Problem>;
@@ -45,6 +46,16 @@ pub(super) trait Language {
 pub(super) struct Place {
     pub old: Vec<Range<usize>>,
     pub new: String,
+}
+
+/// The end of the table or list that was last added to, so that many additions take one parse.
+#[derive(Clone)]
+pub(super) struct Tail {
+    pub keys: Keys,
+    pub open: usize,
+    pub last: Range<usize>,
+    /// One level of the file's indentation.
+    pub step: Option<String>,
 }
 
 /// A string in the text.
@@ -73,6 +84,7 @@ pub struct Config {
     text: String,
     /// What the text is meant to say. Null while a JSON text is blank.
     value: Value,
+    tail: Option<Tail>,
 }
 
 impl Config {
@@ -81,7 +93,7 @@ impl Config {
             Some(value) if !value.is_object() => return Err("line 1: not a JSON object".into()),
             value => value.unwrap_or_default(),
         };
-        Ok(Self { syntax, text: text.into(), value })
+        Ok(Self { syntax, text: text.into(), value, tail: None })
     }
 
     pub fn syntax(&self) -> Syntax {
@@ -107,7 +119,7 @@ impl Config {
     }
 
     pub fn remove_comment_line(&mut self, line: &str) {
-        self.text = text::remove_line(&self.text, line);
+        self.set_text(text::remove_line(&self.text, line));
     }
 
     /// The text, once it has been read back and found to say what the edits meant.
@@ -153,8 +165,13 @@ impl Config {
             made.push(Keys::new());
         }
         let (depth, _) = self.deepest(keys);
-        self.text =
-            language(self.syntax).add(&self.text, &keys[..depth], &keys[depth..], &value)?;
+        self.text = language(self.syntax).add(
+            &self.text,
+            &keys[..depth],
+            &keys[depth..],
+            &value,
+            &mut self.tail,
+        )?;
         *keys[depth..].iter().fold(self.at(&keys[..depth])?, |table, key| &mut table[key]) = value;
         made.extend((depth + 1..keys.len()).map(|end| keys[..end].to_vec()));
         Ok(made)
@@ -167,7 +184,7 @@ impl Config {
             made.push(keys.to_vec());
             return Ok(made);
         }
-        self.text = language(self.syntax).add(&self.text, keys, &[], &value)?;
+        self.text = language(self.syntax).add(&self.text, keys, &[], &value, &mut self.tail)?;
         self.at(keys)?.as_array_mut().ok_or_else(unreachable_keys)?.push(value);
         Ok(Vec::new())
     }
@@ -181,7 +198,7 @@ impl Config {
             }
             return Ok(());
         };
-        self.text = language(self.syntax).remove(&self.text, keys)?;
+        self.set_text(language(self.syntax).remove(&self.text, keys)?);
         match (self.at(above)?, key.parse()) {
             (Value::Object(table), _) => drop(table.shift_remove(key)),
             (Value::Array(items), Ok(index)) => drop(items.remove(index)),
@@ -200,7 +217,7 @@ impl Config {
             pieces.push((range.start - end, self.text[range.clone()].to_owned()));
             end = range.end;
         }
-        self.text = text + &self.text[end..];
+        self.set_text(text + &self.text[end..]);
         Ok(Original { value: std::mem::replace(self.at(keys)?, value), pieces })
     }
 
@@ -218,12 +235,16 @@ impl Config {
                 Some((text + between + piece, rest))
             },
         );
-        restored.text = rest.map(|(text, rest)| text + rest).unwrap_or_default();
+        restored.set_text(rest.map(|(text, rest)| text + rest).unwrap_or_default());
         match restored.checked_text() {
             Ok(_) => *self = restored,
             Err(_) => drop(self.replace(keys, original.value.clone())?),
         }
         Ok(())
+    }
+
+    fn set_text(&mut self, text: String) {
+        (self.text, self.tail) = (text, None);
     }
 
     /// How many of `keys` lead somewhere, and where.

@@ -9,7 +9,7 @@ use serde_json::{Value, ser::PrettyFormatter};
 
 use super::{
     commas::List,
-    config::{Language, Place, Problem, Spot, unreachable_keys},
+    config::{Language, Place, Problem, Spot, Tail, unreachable_keys},
     text::{indent_at, starts_line, with_newlines_of},
 };
 
@@ -41,19 +41,28 @@ impl Language for Json {
         keys: &[String],
         new: &[String],
         value: &Value,
+        tail: &mut Option<Tail>,
     ) -> Result<String, Problem> {
-        let root = tree(text)?.ok_or_else(unreachable_keys)?;
-        let list = list(text, descend(&root, keys)?);
-        let layout = Layout::of(text, &root);
+        let (list, layout) = match tail.take().filter(|tail| tail.keys == keys) {
+            Some(Tail { open, last, step, .. }) => {
+                (List { text, open, members: vec![last] }, Layout { step })
+            }
+            None => {
+                let root = tree(text)?.ok_or_else(unreachable_keys)?;
+                (list(text, descend(&root, keys)?), Layout::of(text, &root))
+            }
+        };
         let indent = match list.members.is_empty() {
-            true => layout.step.map(|step| [indent_at(text, list.open), step].concat()),
+            true => layout.step.as_deref().map(|step| [indent_at(text, list.open), step].concat()),
             false => list.indent().map(Into::into),
         };
         let nest = |value, key: &String| Value::from_iter([(key.clone(), value)]);
         let value = new.iter().skip(1).rev().fold(value.clone(), nest);
         let key = new.first().map(|key| format!("{}: ", Value::from(key.as_str())));
         let member = key.unwrap_or_default() + &layout.write(&value, indent.as_deref());
-        Ok(list.add(&member, indent.as_deref()))
+        let (text, last) = list.add(&member, indent.as_deref());
+        *tail = Some(Tail { keys: keys.to_vec(), open: list.open, last, step: layout.step });
+        Ok(text)
     }
 
     fn remove(&self, text: &str, keys: &[String]) -> Result<String, Problem> {
@@ -147,25 +156,26 @@ fn collect_strings(node: &ast::Value<'_>, keys: &mut Vec<String>, spots: &mut Ve
 }
 
 /// How the file is indented.
-struct Layout<'a> {
+struct Layout {
     /// Nothing in a file that is all on one line.
-    step: Option<&'a str>,
+    step: Option<String>,
 }
 
-impl<'a> Layout<'a> {
-    fn of(text: &'a str, root: &ast::Value<'_>) -> Self {
+impl Layout {
+    fn of(text: &str, root: &ast::Value<'_>) -> Self {
         let step = match list(text, root).members.first() {
             Some(first) if starts_line(text, first.start) => Some(indent_at(text, first.start)),
             Some(_) => None,
             None => Some("  "),
         };
-        Self { step }
+        Self { step: step.map(Into::into) }
     }
 
     /// `value` on lines that begin with `indent`, or without one on a single line.
     fn write(&self, value: &Value, indent: Option<&str>) -> String {
         let Some(indent) = indent else { return value.to_string() };
-        let formatter = PrettyFormatter::with_indent(self.step.unwrap_or("  ").as_bytes());
+        let formatter =
+            PrettyFormatter::with_indent(self.step.as_deref().unwrap_or("  ").as_bytes());
         let mut bytes = Vec::new();
         let written =
             value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));

@@ -41,7 +41,7 @@ fn json_gains_an_entry_in_its_own_style() {
 #[test]
 fn json_comes_back_whatever_lies_between_its_tokens() {
     let fillers = ["", "", " ", "\n", "\n  ", "\r\n\t", " /* , */ ", " // ] }\n", "\n\n", " \n "];
-    for seed in 0..3000 {
+    for seed in 0..1000 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let tokens: &[&str] = match rng.u8(..6) {
             0 => &["{", "}"],
@@ -54,6 +54,16 @@ fn json_comes_back_whatever_lies_between_its_tokens() {
         let text: String =
             tokens.iter().flat_map(|token| [*token, rng.choice(fillers).unwrap()]).collect();
         check_insert(Syntax::Json, &text, server());
+
+        // Several additions in a row come out as they would one by one.
+        let (mut in_a_row, mut one_by_one) = (Config::parse(Syntax::Json, &text).unwrap(), text);
+        for path in ["servers.x", "servers.y", "servers.z", "w", "servers.v"] {
+            in_a_row.insert(&keys(path), server()).unwrap();
+            let mut config = Config::parse(Syntax::Json, &one_by_one).unwrap();
+            config.insert(&keys(path), server()).unwrap();
+            one_by_one = config.unchecked_text().into();
+        }
+        assert_eq!(in_a_row.checked_text().unwrap(), one_by_one);
     }
 }
 

@@ -8,7 +8,7 @@ use toml_edit::{Document, Item, Key, Table};
 
 use super::{
     commas::List,
-    config::{Language, Place, Problem, Spot, unreachable_keys},
+    config::{Language, Place, Problem, Spot, Tail, unreachable_keys},
     text::{self, Gap, SPACES},
 };
 
@@ -34,13 +34,14 @@ impl Language for Toml {
         keys: &[String],
         new: &[String],
         value: &Value,
+        _tail: &mut Option<Tail>,
     ) -> Result<String, Problem> {
         let document = tree(text)?;
         let statements = statements(text, document.as_table());
         match inline_value(&statements, keys)? {
             Some(parent) => {
                 let key = if new.is_empty() { String::new() } else { dotted(new) + " = " };
-                Ok(list(text, parent)?.0.add(&(key + &inline(value)), None))
+                Ok(list(text, parent)?.0.add(&(key + &inline(value)), None).0)
             }
             None => Ok(text::append(text, &table(&[keys, new].concat(), value)?, Gap::BlankLine)),
         }
