@@ -23,7 +23,7 @@ pub struct Scene<'a> {
 
 impl<'a> Scene<'a> {
     pub fn new(options: &'a InstallOptions, default: AgentGroup, ctx: &'a Context) -> Result<Self> {
-        let mut scene = Self::only(AgentId::Claude, options, ctx)?;
+        let mut scene = Self::empty(options, ctx)?;
         let is_chosen = |agent: &&Agent| match options
             .agents
             .as_ref()
@@ -40,11 +40,15 @@ impl<'a> Scene<'a> {
     }
 
     pub fn only(agent: AgentId, options: &'a InstallOptions, ctx: &'a Context) -> Result<Self> {
+        Ok(Self { agents: vec![agent], ..Self::empty(options, ctx)? })
+    }
+
+    fn empty(options: &'a InstallOptions, ctx: &'a Context) -> Result<Self> {
         let (homes, generated) = (
             agents::homes(ctx, &options.homes)?,
             ctx.data_home()?.join("kikedealba").join("agents"),
         );
-        Ok(Self { agents: vec![agent], homes, generated, options, ctx })
+        Ok(Self { agents: Vec::new(), homes, generated, options, ctx })
     }
 
     /// Nothing if the agent does not exist for this system.

@@ -150,3 +150,11 @@ fn odd_text_stays_text_in_every_format() {
             .contains("own markers")
     );
 }
+
+#[test]
+fn a_misspelt_event_or_a_plugin_without_its_marketplace_is_pointed_out() {
+    let home = Home::new();
+    let steps = home.install(&tool(json!({ "gemini": { "hooks": hooks("Stop", "x") } })), "gemini");
+    assert!(steps.detail("gemini hooks: installed").ends_with("not known to have the event Stop"));
+    assert_eq!(home.kitctl(&["plugin", "uninstall", "demo"]).status, 2);
+}

@@ -27,9 +27,9 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Plugin {
-    /// The plugin and its marketplace's name, which is the plugin's own if left out
-    #[arg(value_name = "PLUGIN[@MARKETPLACE]")]
-    id: String,
+    /// The plugin and its marketplace's name
+    #[arg(value_name = "PLUGIN@MARKETPLACE", value_parser = id)]
+    id: (String, String),
     /// user, project or local [default: user]
     #[arg(long, value_parser = scope)]
     scope: Option<ClaudePluginScope>,
@@ -41,7 +41,7 @@ pub struct Plugin {
 impl Command {
     pub fn run(self, app: &mut App) -> Result<Exit> {
         let (Self::Install { plugin, .. } | Self::Uninstall(plugin)) = &self;
-        let (name, market) = plugin.id.split_once('@').unwrap_or((&plugin.id, &plugin.id));
+        let (name, market) = &plugin.id;
         let options = InstallOptions { dry_run: plugin.dry_run, ..InstallOptions::default() };
         let spec = |marketplace: &str| ClaudePluginSpec {
             marketplace: marketplace.into(),
@@ -62,6 +62,11 @@ impl Command {
         };
         report::print(app, &report, &options, "Nothing to do.")
     }
+}
+
+fn id(id: &str) -> Result<(String, String), &'static str> {
+    let parts = id.split_once('@').ok_or("add @ and the name of the plugin's marketplace")?;
+    Ok((parts.0.into(), parts.1.into()))
 }
 
 fn scope(name: &str) -> serde_json::Result<ClaudePluginScope> {

@@ -19,6 +19,8 @@ use crate::{
 };
 
 const MEMORY: &str = "GEMINI.md";
+const EVENTS: &str = "SessionStart SessionEnd BeforeAgent AfterAgent BeforeModel AfterModel \
+    BeforeToolSelection BeforeTool AfterTool PreCompress Notification";
 
 const TOOLS: &[(&str, &[&str])] = &[
     ("read_file", &["Read"]),
@@ -58,7 +60,10 @@ impl Installable for Gemini {
         items.extend(memory);
         let hooks = integration.gemini.as_ref().and_then(|own| own.hooks.as_ref());
         let hooks = site.hooks(&root.join("hooks").join("hooks.json"), hooks);
-        items.extend((!hooks.is_empty()).then(|| Item::new("hooks", hooks).adding_up()));
+        items.extend(
+            (!hooks.is_empty())
+                .then(|| Item::new("hooks", hooks).adding_up().expecting_events(EVENTS)),
+        );
         items.extend(manifest(site, integration));
         items
     }

@@ -53,7 +53,8 @@ impl<'a> Markdown<'a> {
 
     /// The whole text, with frontmatter that any YAML reader takes.
     pub fn made_strict(&self) -> String {
-        let entries = self.attributes.iter().map(|(key, value)| format!("{key}: {}", yaml(value)));
+        let entries =
+            self.attributes.iter().map(|(key, value)| format!("{}: {}", name(key), yaml(value)));
         with_frontmatter(entries, self.body)
     }
 
@@ -97,7 +98,9 @@ pub fn name(text: &str) -> String {
 /// JSON is YAML, once the characters that YAML bars or takes for line breaks are escaped.
 fn yaml(value: &Value) -> String {
     let escape = |it: char| match it {
-        '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' => format!("\\u{:04x}", it as u32),
+        '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", it as u32)
+        }
         _ => it.into(),
     };
     value.to_string().chars().map(escape).collect()
@@ -163,13 +166,14 @@ mod tests {
         check("---\ntools:\n- Read\n- Grep\nd: a: b\n---\nbody", "tools", "Read, Grep", false);
         check("---\nargument-hint: [file]\n---\nbody", "argument-hint", "[file]", true);
         check("---\nargument-hint: [a] [b]\n---\nbody", "argument-hint", "[a] [b]", false);
+        check("--- \n\"a: b\": x\n\"#c\": z\n---\nbody", "#c", "z", false);
         check("---\nv: 1.10 # new\nn: no\n---\nbody", "v", "1.10", true);
     }
 
     #[test]
     fn any_text_survives_quoting() {
         let alphabet: Vec<char> =
-            "a: #'\"\\\n\t-[{*&!|>%é\u{7f}\u{85}\u{2028}\0😀".chars().collect();
+            "a: #'\"\\\n\t-[{*&!|>%é\u{7f}\u{85}\u{2028}\u{feff}\u{ffff}\0😀".chars().collect();
         for seed in 0..500 {
             let mut rng = fastrand::Rng::with_seed(seed);
             let text: String =

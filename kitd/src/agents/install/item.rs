@@ -96,7 +96,21 @@ impl Item {
     }
 
     pub fn noting(self, note: Option<impl Into<String>>) -> Self {
-        Self { note: note.map(Into::into).or(self.note), ..self }
+        let notes = self.note.into_iter().chain(note.map(Into::into));
+        Self { note: notes.reduce(|one, other| format!("{one}; {other}")), ..self }
+    }
+
+    /// Points out hooks for other `events`, which are misspelt or newer than kit.
+    pub fn expecting_events(self, events: &str) -> Self {
+        let unknown = self.parts.iter().filter_map(|part| match &part.content {
+            Content::Element { keys, .. } if keys[0] == "hooks" => keys.last(),
+            _ => None,
+        });
+        let mut unknown: Vec<_> =
+            unknown.filter(|it| !events.split(' ').any(|known| known == *it)).cloned().collect();
+        unknown.dedup();
+        let note = format!("this agent is not known to have the event {}", unknown.join(" or "));
+        self.noting((!unknown.is_empty()).then_some(note))
     }
 }
 

@@ -18,6 +18,11 @@ use crate::{
 };
 
 const SETTINGS: &str = "settings.json";
+const EVENTS: &str = "Setup SessionStart SessionEnd InstructionsLoaded UserPromptSubmit \
+    UserPromptExpansion PreToolUse PostToolUse PostToolUseFailure PostToolBatch PermissionRequest \
+    PermissionDenied Notification SubagentStart SubagentStop Stop StopFailure PreCompact PostCompact \
+    TeammateIdle TaskCreated TaskCompleted ConfigChange CwdChanged FileChanged WorktreeCreate \
+    WorktreeRemove Elicitation ElicitationResult";
 
 impl Installable for Claude {
     fn items(&self, site: &Site, integration: &AgentIntegration) -> Vec<Item> {
@@ -85,7 +90,8 @@ fn settings(site: &Site, own: &ClaudeIntegration) -> Option<Item> {
     }
     parts.extend(site.hooks(&file, own.hooks.as_ref()));
     let note = not_plain_json(site, &file, AGENT.title).map(|problem| problem.message);
-    (!parts.is_empty()).then(|| Item::new("settings", parts).adding_up().noting(note))
+    (!parts.is_empty())
+        .then(|| Item::new("settings", parts).adding_up().noting(note).expecting_events(EVENTS))
 }
 
 /// What `claude mcp add --scope user` writes.

@@ -15,6 +15,8 @@ use crate::{
 
 pub const FILE: &str = "hooks.json";
 const HOW_TO_TRUST: &str = "open Codex and trust them under /hooks";
+const EVENTS: &str = "SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse \
+    PermissionRequest SubagentStart SubagentStop Stop PreCompact PostCompact Interrupt";
 const HANDLER_KEYS: &[&str] = &[
     "type",
     "command",
@@ -53,7 +55,7 @@ pub fn item(site: &Site, hooks: Option<&HookMap>) -> Option<Item> {
     let note = not_plain_json(site, &file, AGENT.title).map(|problem| problem.message);
     let note =
         note.or_else(|| (!is_trusted).then(|| format!("they await your trust: {HOW_TO_TRUST}")));
-    Some(Item::new("hooks", parts).adding_up().noting(note))
+    Some(Item::new("hooks", parts).adding_up().noting(note).expecting_events(EVENTS))
 }
 
 pub fn review(site: &Site, placed: &Placed) -> Option<InstallProblem> {
