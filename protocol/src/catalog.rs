@@ -59,6 +59,12 @@ impl Catalog {
     }
 }
 
+/// The names of a request's parameters, apart from `ctx`.
+pub fn parameter_names<R: Request>() -> Vec<String> {
+    let schema = R::json_schema(&mut SchemaGenerator::default()).to_value();
+    schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect()
+}
+
 fn named_params(schema: &Value) -> Vec<Value> {
     let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
     let properties = schema["properties"].as_object().into_iter().flat_map(Map::iter);

@@ -7,6 +7,7 @@ mod instance;
 mod lifecycle;
 mod logging;
 mod methods;
+mod params;
 mod router;
 mod session;
 #[cfg(test)]

@@ -15,15 +15,15 @@ use jsonrpsee::{
     types::{ErrorObjectOwned, Params, SubscriptionId},
 };
 use kit_protocol::{
-    Context, Effect, Error, ErrorCode, Method, Platform, Request, Result, Subscribe,
+    Context, Effect, Error, ErrorCode, Method, Result, Subscribe,
     catalog::Catalog,
     daemon::{Discover, Finding},
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use super::session::Session;
+use super::{params::Reader, session::Session};
 use crate::{host::Host, os::off_thread};
 
 /// Who is asking.
@@ -71,11 +71,12 @@ impl Router {
         state: &Arc<S>,
         handler: fn(&S, M) -> Result<M::Output>,
     ) {
-        let state = state.clone();
+        let (state, reader) = (state.clone(), Reader::default());
         self.entries.push(Catalog::add_method::<M>);
         let answer = move |params: Params<'_>, _: &(), _: &Extensions| {
-            parse(&params)
-                .and_then(|request| to_json(&handler(&state, request)?))
+            reader
+                .read(&params)
+                .and_then(|(request, _)| to_json(&handler(&state, request)?))
                 .map_err(error_object)
         };
         self.module.register_method(M::NAME, answer).expect("each method is registered once");
@@ -90,9 +91,11 @@ impl Router {
     ) where
         F: Future<Output = Result<M::Output>> + Send + 'static,
     {
-        let state = state.clone();
+        let (state, reader) = (state.clone(), Reader::default());
         self.add_task::<M>(Arc::new(move |params, extensions| {
-            let output = handler(state.clone(), parse(params)?, caller::<M>(params, extensions)?);
+            let (request, ctx) = reader.read(params)?;
+            let output =
+                handler(state.clone(), request, Caller { ctx, session: session(extensions) });
             Ok(output.map(|output| to_json(&output?)).boxed())
         }));
     }
@@ -113,9 +116,10 @@ impl Router {
         is_brief: fn(&S) -> bool,
         handler: fn(&S, M, &Caller) -> Result<M::Output>,
     ) {
-        let (state, host) = (state.clone(), self.host.clone());
+        let (state, host, reader) = (state.clone(), self.host.clone(), Reader::default());
         self.add_task::<M>(Arc::new(move |params, extensions| {
-            let (request, caller) = (parse(params)?, caller::<M>(params, extensions)?);
+            let (request, ctx) = reader.read(params)?;
+            let caller = Caller { ctx, session: session(extensions) };
             let (is_brief, state, busy) = (is_brief(&state), state.clone(), host.busy());
             let answer = move || {
                 let _busy = busy;
@@ -138,12 +142,14 @@ impl Router {
     ) where
         F: Future<Output = Result<mpsc::Receiver<R::Item>>> + Send + 'static,
     {
-        let state = state.clone();
+        let (state, reader) = (state.clone(), Arc::new(Reader::default()));
         self.entries.push(Catalog::add_subscription::<R>);
         let subscribe = move |params: Params<'static>, pending, _, extensions: Extensions| {
-            let (state, session) = (state.clone(), session(&extensions));
+            let (state, reader, session) = (state.clone(), reader.clone(), session(&extensions));
+            let caller_session = session.clone();
             let items = async move {
-                handler(state, parse(&params)?, caller::<R>(&params, &extensions)?).await
+                let (request, ctx) = reader.read(&params)?;
+                handler(state, request, Caller { ctx, session: caller_session }).await
             };
             session.in_flight.clone().track_future(async move {
                 match items.await {
@@ -248,41 +254,10 @@ pub fn error_object(error: Error) -> ErrorObjectOwned {
     ErrorObjectOwned::owned(error.code.json_rpc_number(), error.message.clone(), Some(error))
 }
 
-fn parse<'a, T: Deserialize<'a>>(params: &'a Params<'_>) -> Result<T> {
-    let json = match params.as_str() {
-        Some(object) if object.starts_with('{') => object,
-        Some(array) if !array.trim_matches(['[', ']', ' ']).is_empty() => {
-            return Err(Error::invalid_params("parameters go by name, in an object"));
-        }
-        _ => "{}",
-    };
-    serde_json::from_str(json).map_err(|cause| {
-        Error::invalid_params(format!("bad parameters: {cause}"))
-            .with_hint("rpc.discover describes each method")
-    })
-}
-
 fn to_json(output: &impl Serialize) -> Result<Json> {
     serde_json::value::to_raw_value(output).map_err(Error::internal)
 }
 
 fn session(extensions: &Extensions) -> Arc<Session> {
     extensions.get::<Arc<Session>>().expect("the dispatcher adds the session").clone()
-}
-
-fn caller<R: Request>(params: &Params<'_>, extensions: &Extensions) -> Result<Caller> {
-    #[derive(Deserialize)]
-    struct WithContext {
-        ctx: Option<Context>,
-    }
-    let ctx = if R::TAKES_CONTEXT { parse::<WithContext>(params)?.ctx } else { None };
-    match &ctx {
-        Some(ctx) if ctx.platform != Platform::default() => {
-            Err(Error::invalid_params("ctx.platform is not the system that the daemon runs on"))
-        }
-        Some(ctx) if !ctx.cwd().has_root() => {
-            Err(Error::invalid_params("ctx.cwd must be absolute"))
-        }
-        _ => Ok(Caller { ctx, session: session(extensions) }),
-    }
 }

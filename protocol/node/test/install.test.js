@@ -32,6 +32,8 @@ test('a whole integration goes into the homes of its ctx, and comes out again', 
 
   const { changes } = await agents.planIntegration(integration, options)
   assert(changes.some(({ path }) => path === world.path('x/config.toml')))
+  const misspelt = installIntegration(integration, { ...options, dryrun: true })
+  await assert.rejects(misspelt, { hint: 'did you mean dryRun?' })
   assert(!fs.existsSync('x'))
 
   const steps = await installIntegration(integration, options)

@@ -150,3 +150,19 @@ fn discover_describes_methods_that_exist_with_types_that_are_defined() {
         assert_eq!(wire.message()["error"]["code"], -32602, "{}", method["name"]);
     }
 }
+
+#[test]
+fn an_unknown_parameter_is_ignored_unless_it_misspells_a_known_one() {
+    let world = World::new();
+    let mut wire = world.wire();
+    assert_eq!(wire.call("registry.find", json!({ "name": "a", "fromLater": 1 })), Value::Null);
+    let misspelt = [
+        ("registry.find", "min_version", "minVersion"),
+        ("registry.subscribe", "override", "overrides"),
+        ("integration.install", "dryrun", "dryRun"),
+    ];
+    for (method, given, meant) in misspelt {
+        wire.send(1, method, json!({ "name": "a", given: true }));
+        assert_eq!(wire.message()["error"]["data"]["hint"], format!("did you mean {meant}?"));
+    }
+}

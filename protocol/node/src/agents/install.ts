@@ -47,13 +47,15 @@ async function change<M extends Change>(
   subject: Params<M>,
   options: InstallOptions = {},
 ): Promise<{ steps: Step[]; changes: wire.PlannedChange[] }> {
-  const { agents, ctx, homes, locate, skipMcp, skipHooks, dryRun } = options
+  const { agents, ctx, homes, locate } = options
   if (options.exec) {
     throw unsupported('an exec callback', 'use dryRun, or let locate name a stand-in program')
   }
   const claudeCompat = options.claudeCompat === 'auto' ? undefined : options.claudeCompat
   const located = await evaluate(locate, 'command')
-  const how = { agents, homes, located, skipMcp, skipHooks, claudeCompat, dryRun }
+  // Every switch goes, so that the daemon can refuse a misspelt one such as `dryrun`.
+  const switches = Object.entries(options).filter(([, value]) => typeof value === 'boolean')
+  const how = { ...Object.fromEntries(switches), agents, homes, located, claudeCompat }
   const { steps, changes = [] } = await call(method, Object.assign(how, subject), { ctx })
   return { steps: steps as Step[], changes }
 }
