@@ -38,3 +38,13 @@ pub fn seconds_as_ms(seconds: &str) -> Result<u64, &'static str> {
         .map(|seconds| (seconds * 1000.0).ceil() as u64)
         .ok_or("give a number of seconds above 0")
 }
+
+/// Whether stdin is a pipe or a file with something in it, where the system can tell.
+pub fn stdin_is_redirected() -> bool {
+    #[cfg(unix)]
+    return std::fs::metadata("/dev/stdin").is_ok_and(|stdin| {
+        stdin.len() > 0 || std::os::unix::fs::FileTypeExt::is_fifo(&stdin.file_type())
+    });
+    #[cfg(windows)]
+    false
+}

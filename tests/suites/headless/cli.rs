@@ -35,6 +35,11 @@ fn run_prints_the_answer_and_remarks_apart() {
     assert_eq!(world.kitctl(&["run", "--", "-x"]).shown(), "rig-ok\n[exit 0]");
     let piped = world.kitctl_with_input(&["run", "--agent", "codex"], "\u{feff}ANSWER: año\r\n");
     assert_eq!(piped.shown(), "año\n[exit 0]");
+    let both =
+        world.kitctl_with_input(&["run", "--agent", "codex", "--stdin", "hi"], "ANSWER: more");
+    assert_eq!(both.shown(), "more\n[exit 0]");
+    let unread = world.kitctl_with_input(&["run", "--agent", "codex", "hi"], "ANSWER: more");
+    assert_eq!((&*unread.stdout, unread.stderr.contains("--stdin")), ("rig-ok\n", cfg!(unix)));
     assert_eq!(
         world.kitctl(&["run", "--stream", "--extra-arg", "--x", "hi"]).shown(),
         "rig-ok\n[stderr]\nBash {\"command\":\"echo ok\",\"description\":\"scripted\"}\n\

@@ -45,6 +45,9 @@ pub struct Run {
     /// An argument for the agent's own command line; repeat it for several
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     extra_arg: Vec<String>,
+    /// Send stdin after the prompt, as in `git diff | kitctl run --stdin "Review this"`
+    #[arg(long)]
+    stdin: bool,
     /// Read from stdin if left out. Put `--` before one that starts with a dash
     prompt: Option<String>,
 }
@@ -61,12 +64,23 @@ fn access_parser() -> impl TypedValueParser<Value = RunAccess> {
 impl Run {
     pub fn run(self, app: &mut App) -> Result<Exit> {
         let prompt = self.prompt.filter(|prompt| prompt != input::STDIN);
-        if prompt.is_none() && self.schema.as_deref().is_some_and(|file| file == input::STDIN) {
-            return Err(Error::new(ErrorCode::USAGE, "stdin cannot be both prompt and schema"));
+        let reads_stdin = prompt.is_none() || self.stdin;
+        match (reads_stdin, self.schema.as_deref().is_some_and(|file| file == input::STDIN)) {
+            (true, true) => {
+                return Err(Error::new(ErrorCode::USAGE, "stdin cannot be both prompt and schema"));
+            }
+            // Reading it unasked would hang under a caller that never closes its pipe.
+            (false, false) if !app.json && input::stdin_is_redirected() => {
+                note(&text::hint("stdin is not sent to the agent unless you add --stdin"));
+            }
+            _ => {}
         }
         let run = RunAgent {
             schema: self.schema.map(input::read_json).transpose()?,
-            prompt: prompt.map_or_else(read_prompt, Ok)?,
+            prompt: Vec::from_iter(
+                prompt.into_iter().chain(reads_stdin.then(read_prompt).transpose()?),
+            )
+            .join("\n\n"),
             agent: self.agent,
             cwd: self.cwd,
             access: self.access,
