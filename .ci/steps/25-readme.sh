@@ -12,7 +12,7 @@ in_home() { env -i HOME="$home" PATH="$programs:/usr/bin:/bin" "$@"; }
 trap 'in_home kitctl daemon stop; rm -rf "$home"' EXIT
 
 # After each line, wait for what a person would see before typing the next.
-sights=("watching" "hello 1.0.0 (answers)" "Hello from a kit tool." "removed" "")
+sights=("watching" "hello 1.0.0 (answers)" "Hello from a kit tool." "")
 mapfile -t lines < <(block 3)
 [ "${#lines[@]}" = "${#sights[@]}" ]
 for index in "${!lines[@]}"; do

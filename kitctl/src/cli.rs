@@ -66,19 +66,26 @@ fn refuse(args: &[OsString], error: &clap::Error) -> (App, Result<Command>) {
     {
         error.exit();
     }
-    let word = own.clone().find(|arg| !arg.starts_with('-')).unwrap_or_default().into_owned();
-    let error = usage_error(error, &word);
-    (App::new(word, json), Err(error))
+    let words: Vec<String> = own.filter(|arg| !arg.starts_with('-')).map(Into::into).collect();
+    let word = words.first().cloned().unwrap_or_default();
+    (App::new(word, json), Err(usage_error(error, &words)))
 }
 
-fn usage_error(error: &clap::Error, word: &str) -> Error {
-    let is_known = Cli::command().find_subcommand(word).is_some();
-    let help = if is_known { format!("kitctl {word} --help") } else { "kitctl --help".into() };
+fn usage_error(error: &clap::Error, words: &[String]) -> Error {
+    let (mut command, mut help) = (Cli::command(), String::from("kitctl"));
+    for word in words {
+        let Some(inner) = command.find_subcommand(word) else { break };
+        (command, help) = (inner.clone(), format!("{help} {word}"));
+    }
+    let takes_trailing = command.get_arguments().any(Arg::is_last_set);
     let suggestion =
         error.get(ContextKind::SuggestedSubcommand).or(error.get(ContextKind::SuggestedArg));
     let hint = match suggestion {
-        Some(similar) => format!("did you mean {similar}? See `{help}`"),
-        None => format!("see `{help}`"),
+        Some(similar) => format!("did you mean {similar}? See `{help} --help`"),
+        None if takes_trailing => {
+            format!("the program's own arguments go after `--`; see `{help} --help`")
+        }
+        None => format!("see `{help} --help`"),
     };
     let rendered = error.render().to_string();
     let first_paragraph =
@@ -87,7 +94,7 @@ fn usage_error(error: &clap::Error, word: &str) -> Error {
     match error.kind() {
         ErrorKind::InvalidSubcommand => Error::new(ErrorCode::UNKNOWN_COMMAND, message),
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            Error::new(ErrorCode::USAGE, format!("{word} needs a subcommand"))
+            Error::new(ErrorCode::USAGE, format!("{help} needs a subcommand"))
         }
         _ => Error::new(ErrorCode::USAGE, message),
     }

@@ -16,7 +16,10 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
 /// "the file is…" and names the line.
 pub fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     let mut json = decode(bytes)?.into_owned();
-    json_strip_comments::strip(&mut json).map_err(|_| "not valid JSON: it has a stray /")?;
+    if json_strip_comments::strip(&mut json).is_err() {
+        // The parser will say where the text stops being JSON.
+        json = decode(bytes)?.into_owned();
+    }
     serde_json::from_str(&json).map_err(|cause| format!("not valid JSON: {cause}"))
 }
 

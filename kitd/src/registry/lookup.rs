@@ -115,8 +115,12 @@ impl Registry {
             wanted if wanted.is_empty() => format!("{name} is not installed."),
             wanted => format!("{name} is not installed ({wanted})."),
         };
+        let falls_short = conditions.min_version.is_some() || !conditions.capabilities().is_empty();
         let hint = hint.or_else(|| match &self.store.read(name).ok()??.manifest {
-            Ok(manifest) => manifest.install.clone(),
+            Ok(manifest) => manifest.install.clone().or_else(|| {
+                let upgrade = format!("{name} {} is installed; upgrade it", manifest.version);
+                (falls_short && manifest.missing_file().is_none()).then_some(upgrade)
+            }),
             Err(_) => Some("its manifest is invalid; `kitctl doctor` says why".into()),
         });
         let hint = hint.unwrap_or_else(|| format!("install {name} and run its setup"));

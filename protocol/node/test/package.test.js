@@ -99,3 +99,12 @@ test("a tool's TypeScript compiles against the packed types", async (world) => {
   ]
   assert.deepEqual(await world.exec(process.execPath, args), { status: 0, stdout: '', stderr: '' })
 })
+
+test('the whole tool in the manual works', async (world) => {
+  const manual = fs.readFileSync(join(packageSource, '../../docs/node.md'), 'utf8')
+  const source = manual.split('## A whole tool')[1].match(/```js\n.*?\n(.*?)```/s)[1]
+  await world.exec(process.execPath, [world.script(source), 'setup'])
+  const notes = await kit.requireTool('notes', 'run its setup')
+  await kit.assertConformance(notes.bin, notes.manifest)
+  assert.deepEqual((await kit.invokeTool(notes, ['save'])).envelope.data, { signedIn: false })
+})

@@ -42,7 +42,7 @@ fn the_commands_store_what_was_meant_and_print_it_exactly() {
     let world = world();
     let check = |input: &str, expect: &str| {
         let stored = world.kitctl_with_input(&["secret", "set", "atl", "me"], input);
-        assert_eq!(stored.shown(), "stored atl / me (file)\n[exit 0]");
+        assert_eq!(stored.shown(), "stored atl / me (file, not encrypted)\n[exit 0]");
         assert_eq!(world.kitctl(&["secret", "get", "atl", "me"]).stdout, expect);
     };
     check("token\n", "token");

@@ -93,6 +93,8 @@ fn a_miss_names_the_tool_the_conditions_and_the_remedy() {
         ["find", "my-tool", "--min-version", "2.0.0", "--capability", "a", "--capability", "b"];
     let expect = "[stderr]\nerror: my-tool is not installed (>= 2.0.0 with a, b).\nhint: npm i -g my-tool\n[exit 1]";
     assert_eq!(world.kitctl(&args).shown(), expect);
+    world.put(&world.manifest("my-tool"));
+    assert!(world.kitctl(&args).stderr.ends_with("hint: my-tool 1.0.0 is installed; upgrade it\n"));
     let error = world
         .kitctl(&["--json", "call", "registry.require", r#"{"name":"no-one","hint":"get it"}"#])
         .error();

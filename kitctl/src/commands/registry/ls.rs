@@ -14,6 +14,7 @@ use crate::{
 
 /// List the registered tools
 #[derive(clap::Args)]
+#[command(alias = "list")]
 pub struct Ls {}
 
 /// The part of the listing that the table shows. Reading whole manifests would double the time.

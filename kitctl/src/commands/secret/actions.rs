@@ -2,7 +2,9 @@ use std::io::IsTerminal;
 
 use kit_protocol::{
     Error, ErrorCode, IoContext, Result,
-    credentials::{DeleteSecret, ResolveSecret, SecretAddress, SecretText, SetSecret},
+    credentials::{
+        CredentialBackend, DeleteSecret, ResolveSecret, SecretAddress, SecretText, SetSecret,
+    },
 };
 
 use crate::{
@@ -48,7 +50,10 @@ impl Action {
                 let request = SetSecret { address: address.on_wire(), secret: read(&address)? };
                 let stored = app.call_slow(WAITING, &request)?;
                 warn(app, stored.warning.as_deref());
-                app.done(&stored, |stored| format!("stored {address} ({})", stored.backend))
+                app.done(&stored, |stored| match stored.backend {
+                    CredentialBackend::File => format!("stored {address} (file, not encrypted)"),
+                    backend => format!("stored {address} ({backend})"),
+                })
             }
             Self::Delete(address) => {
                 let result =

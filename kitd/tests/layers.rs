@@ -1,0 +1,86 @@
+//! The rules on imports that `docs/architecture.md` states.
+
+use std::path::Path;
+
+/// Each top-level module, and the others that it may use.
+const LAYERS: &[(&str, &[&str])] = &[
+    ("os", &[]),
+    ("agents", &["os"]),
+    ("registry", &["os", "host"]),
+    ("credentials", &["os", "host"]),
+    ("events", &["os", "host", "registry"]),
+    ("detect", &["os", "host", "agents"]),
+    ("headless", &["os", "host", "agents", "detect"]),
+    ("install", &["os", "host", "agents", "detect"]),
+    ("relay", &["os", "host", "agents", "detect", "install"]),
+];
+
+/// Each file's path and its code, without its tests.
+fn sources(module: &str) -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let read = |entry: walkdir::Result<walkdir::DirEntry>| {
+        let path = entry.unwrap().into_path();
+        let name = path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned();
+        let text = std::fs::read_to_string(&path)
+            .ok()
+            .filter(|_| name.ends_with(".rs") && !name.contains("tests"))?;
+        Some((name, text.split("mod tests {").next().unwrap().to_owned()))
+    };
+    let sources: Vec<_> =
+        walkdir::WalkDir::new(root.join(module)).into_iter().filter_map(read).collect();
+    assert!(!sources.is_empty(), "{module}");
+    sources
+}
+
+/// The first name in each path that starts at `crate::`.
+fn modules_used(code: &str) -> Vec<&str> {
+    let word = |text: &'_ str| {
+        text.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len())
+    };
+    let mut used = Vec::new();
+    for rest in code.split("crate::").skip(1) {
+        let mut depth = 0;
+        used.push(&rest[..word(rest)]);
+        for (at, character) in rest.char_indices() {
+            depth += i32::from(character == '{') - i32::from(character == '}');
+            match (depth, character) {
+                (0, _) => break,
+                (1, '{' | ',') => {
+                    let item = rest[at + 1..].trim_start();
+                    used.push(&item[..word(item)]);
+                }
+                _ => {}
+            }
+        }
+    }
+    used.retain(|name| !name.is_empty());
+    used
+}
+
+#[test]
+fn imports_point_one_way() {
+    assert_eq!(modules_used("use crate::{a::{b, c},\n d}; crate::e::f()"), ["a", "d", "e"]);
+    for (module, allowed) in LAYERS {
+        for (file, code) in sources(module) {
+            for used in modules_used(&code) {
+                assert!(used == *module || allowed.contains(&used), "{file} uses {used}");
+            }
+        }
+    }
+}
+
+#[test]
+fn only_the_agents_folder_names_an_agent() {
+    let names_one = |code: &str| {
+        let variants =
+            kit_protocol::agent::AgentId::ALL.iter().map(|agent| format!("AgentId::{agent:?}"));
+        variants.into_iter().any(|variant| code.contains(&variant))
+    };
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        sources("").into_iter().partition(|(file, _)| file.starts_with("agents"));
+    assert!(inside.iter().any(|(_, code)| names_one(code)));
+    let strays: Vec<_> =
+        outside.iter().filter(|(_, code)| names_one(code)).map(|(file, _)| file).collect();
+    // It has the methods that exist for Claude Code alone: its plugins and its older installs.
+    assert_eq!(strays, [&format!("install{}mod.rs", std::path::MAIN_SEPARATOR)]);
+}
