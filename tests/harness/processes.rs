@@ -7,7 +7,9 @@ mod imp {
     pub fn is_alive(pid: u32) -> bool {
         // A container may have no init to reap the dead.
         let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/stat"))
-            .is_ok_and(|stat| stat.contains(") Z "));
+            .is_ok_and(|stat| stat.contains(") Z "))
+            // Its files stay open until its last thread has gone.
+            && std::fs::read_dir(format!("/proc/{pid}/task")).map_or(0, Iterator::count) <= 1;
         !is_zombie && process::test_kill_process(Pid::from_raw(pid as i32).unwrap()).is_ok()
     }
 

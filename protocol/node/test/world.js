@@ -36,7 +36,8 @@ export async function until(holds) {
 
 export function isAlive(pid) {
   const { stdout } = spawnSync('/bin/ps', ['-o', 'stat=', '-p', `${pid}`], { encoding: 'utf8' })
-  return /^\s*[^Z\s]/.test(stdout)
+  // A zombie that is still multi-threaded (l) has not closed its sockets yet.
+  return /^\s*[^Z\s]|l/.test(stdout)
 }
 
 let scripts = 0

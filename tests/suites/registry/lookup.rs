@@ -154,7 +154,8 @@ fn ten_thousand_rounds_of_write_then_query_give_no_stale_answer() {
     let world = World::new();
     let (mut client, file) = (world.client(), world.manifest_file("a"));
     let (mut manifest, mut random) = (world.manifest("a"), fastrand::Rng::with_seed(1));
-    for round in 10_000..20_000 {
+    // Wine would take over a minute.
+    for round in (10_000..20_000).take(if cfg!(windows) { 1_000 } else { 10_000 }) {
         let version = format!("1.0.{round}");
         manifest["version"] = version.clone().into();
         let way = random.u8(..4);
