@@ -1,6 +1,7 @@
 //! An agent's stdout and stderr: kept, and read record by record as they come.
 
-use std::{borrow::Cow, sync::Arc};
+use kit_protocol::text::whole_characters;
+use std::sync::Arc;
 
 use kit_protocol::headless::RunEvent;
 use parking_lot::Mutex;
@@ -136,23 +137,6 @@ fn parse(text: &str) -> Option<Value> {
     let json =
         Some(text.trim_start_matches(['\u{feff}', ' '])).filter(|it| it.starts_with(['{', '[']))?;
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&whole_characters(json))).ok()
-}
-
-/// JavaScript writes half a character as an escape when it cuts a string inside an emoji, and a
-/// record that has one is not UTF-8. Such halves become U+FFFD.
-fn whole_characters(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
-    while let Some(at) = json.as_bytes().get(next..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        let at = next + at;
-        next = at + 2;
-        match (unit(at), unit(at + 6)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => next = at + 12,
-            (Some(0xd800..=0xdfff), _) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
-            _ => {}
-        }
-    }
-    mended
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::OnceLock};
 
 use indexmap::IndexMap;
 use jsonrpsee::types::Params;
-use kit_protocol::{Context, Error, Platform, Request, Result, catalog};
+use kit_protocol::{Context, Error, Platform, Request, Result, catalog, text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -25,6 +25,7 @@ impl Reader {
             }
             _ => "{}",
         };
+        let json = &*text::whole_characters(json);
         let mut members: IndexMap<Cow<'_, str>, &RawValue> = parse(json)?;
         let ctx = members.swap_remove("ctx").filter(|_| R::TAKES_CONTEXT);
         for given in members.keys() {

@@ -166,3 +166,11 @@ fn an_unknown_parameter_is_ignored_unless_it_misspells_a_known_one() {
         assert_eq!(wire.message()["error"]["data"]["hint"], format!("did you mean {meant}?"));
     }
 }
+
+#[test]
+fn text_that_javascript_cut_inside_an_emoji_is_taken() {
+    let world = World::new();
+    let mut wire = world.wire();
+    wire.send_line(r#"{"jsonrpc":"2.0","id":1,"method":"registry.require","params":{"name":"a","hint":"\ud83e\udd99 \\ud83e \ud83e"}}"#);
+    assert_eq!(wire.message()["error"]["data"]["hint"], "🦙 \\ud83e \u{fffd}");
+}
