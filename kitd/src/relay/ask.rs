@@ -19,6 +19,11 @@ const HOW: &str = "Pipe 120 to 200 words to `kitctl relay save`: Task, Decisions
 pub const AT_COMPACTION: &str = "Keep in the summary: the task, the decisions and their reasons, \
     what is unfinished (path:line), and the next step.";
 
+/// An agent's login shell may have a `PATH` of its own.
+pub fn whereabouts(kitctl: &std::path::Path) -> String {
+    format!("If the shell does not find kitctl, its full path is {}", kitctl.display())
+}
+
 pub fn at_turn_end() -> String {
     format!("Please save the relay's narrative, so that another agent can carry on.\n{HOW}")
 }

@@ -100,6 +100,11 @@ impl Relay {
                 (moment == Moment::Compaction).then(|| ask::AT_COMPACTION.into())
             }
         };
+        let is_request = text.is_some() && matches!(moment, Moment::Prompt | Moment::TurnEnd);
+        let text = match is_request.then(|| self.registered_kitctl()).flatten() {
+            Some(kitctl) => text.map(|text| format!("{text}\n{}", ask::whereabouts(&kitctl))),
+            None => text,
+        };
         Ok(text.and_then(|text| agent.say(moment, &text)))
     }
 }

@@ -56,7 +56,12 @@ impl Relay {
     pub(super) fn site(self: &Arc<Self>, ctx: &Context) -> Result<Site> {
         self.site_at(ctx.cwd(), ctx).ok_or_else(|| {
             Error::new(NO_PROJECT, format!("{} is not in a git repository", ctx.cwd().display()))
-                .with_hint("go to one, or run `kitctl relay init` to keep a relay in this folder")
+                .with_hint(match Project::here(ctx) {
+                    Some(_) => {
+                        "go to one, or run `kitctl relay init` to keep a relay in this folder"
+                    }
+                    None => "go to a project's folder",
+                })
         })
     }
 }

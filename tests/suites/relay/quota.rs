@@ -119,3 +119,14 @@ fn a_turn_that_is_still_open_is_said_to_be() {
     assert_eq!(scene.commands(), json!([["make", 2]]));
     assert_lacks(&scene.injected(), &["began a turn"]);
 }
+
+#[test]
+fn next_prefers_an_agent_that_has_the_hooks() {
+    let scene = with_agents();
+    scene.relay(&["init", "--agent", "claude,codex"]);
+    scene.session("claude", "s").hook("StopFailure", json!({ "error": "rate_limit" }));
+    assert_eq!(scene.relay(&["next"])["next"], "codex");
+    assert_has(&scene.injected(), &["its full path is"]);
+    scene.write(".git/HEAD", "ref: refs/heads/fresh\n");
+    assert_has(&scene.show(), &["The newest is on `main`"]);
+}

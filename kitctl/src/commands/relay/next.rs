@@ -23,9 +23,10 @@ fn render(advice: &RelayAdvice) -> String {
     let mut table = Table::without_headings();
     for it in &advice.agents {
         let (tone, state) = match (&it.exhausted_until, &it.message) {
-            (Some(until), Some(message)) => {
-                (Tone::Bad, format!("exhausted until {until}: {message}"))
-            }
+            (Some(until), Some(message)) => (
+                Tone::Bad,
+                format!("exhausted until {:.16} UTC: {message}", until.replace('T', " ")),
+            ),
             _ if it.installed => (Tone::Good, "available".into()),
             _ => (Tone::Faint, "not installed".into()),
         };

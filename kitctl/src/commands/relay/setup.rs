@@ -13,7 +13,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Init {
     /// Only this agent, even if it is not detected (repeatable)
-    #[arg(long = "agent", value_name = "AGENT")]
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
     agents: Vec<AgentId>,
 }
 

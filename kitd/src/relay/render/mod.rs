@@ -49,7 +49,9 @@ pub fn injection(
 }
 
 pub fn unabridged(site: &Site, view: &View, deadline: Instant) -> Option<String> {
-    delimited(&sections(site, view, &Reader::default(), deadline), usize::MAX)
+    let mut sections = sections(site, view, &Reader::default(), deadline);
+    sections.extend((!view.state.exists()).then(|| notices::newest_elsewhere(site)));
+    delimited(&sections, usize::MAX)
 }
 
 fn delimited(sections: &[Section], limit: usize) -> Option<String> {
@@ -65,6 +67,8 @@ fn sections(site: &Site, view: &View, reader: &Reader<'_>, deadline: Instant) ->
     if state.exists() && !reader.knows_it {
         sections.extend([body::title(state), notices::standing(site, view)]);
         sections.extend(body::sections(site, state));
+        let kitctl = site.relay.registered_kitctl().map(|path| super::ask::whereabouts(&path));
+        sections.push(Section::prose("kitctl", 200, kitctl));
     } else if !state.exists() {
         sections.push(notices::standing(site, view));
     }

@@ -89,3 +89,14 @@ pub fn gone_branch(site: &Site, state: &State, git: &Git<'_>) -> Section {
     });
     Section::prose("The last narrative of a branch that is gone", 400, lines.unwrap_or_default())
 }
+
+/// For a branch that was made in the middle of a task.
+pub fn newest_elsewhere(site: &Site) -> Section {
+    let time = |state: &State| {
+        state.narrative.as_ref().map(|it| it.at).max(Some(state.captured.written_at))
+    };
+    let newest = site.all_states().max_by_key(time).and_then(|state| state.branch);
+    let line = newest
+        .map(|branch| format!("This branch has no relay yet. The newest is on {}.", code(&branch)));
+    Section::facts("", 300, line)
+}

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use kit_protocol::{
     Context, Result,
     agent::AgentId,
+    install::ListIntegrations,
     relay::{RelayAdvice, RelayAvailability},
 };
 
 use crate::{
-    agents, detect,
+    agents::{self, relay::TOOL},
+    detect, install,
     relay::{
         Relay,
         capture::View,
@@ -58,10 +60,14 @@ impl Relay {
                 .flat_map(|view| &view.sessions.list)
                 .any(|it| it.agent == id && it.is_open)
         };
+        // An agent without the hooks would start with no relay.
+        let tools = install::status(&self.host, &ListIntegrations { tool: Some(TOOL.into()) }, ctx);
+        let items = || tools.iter().flatten().flat_map(|tool| &tool.items);
+        let lacks_hooks = |id: AgentId| items().all(|item| item.agent != id);
         let usable = agents.iter().filter(|it| it.installed && it.exhausted_until.is_none());
-        let next = usable
-            .map(|it| it.agent)
-            .min_by_key(|id| (seal.is_some_and(|seal| seal.agent == id.as_str()), is_in_turn(*id)));
+        let next = usable.map(|it| it.agent).min_by_key(|id| {
+            (seal.is_some_and(|seal| seal.agent == id.as_str()), lacks_hooks(*id), is_in_turn(*id))
+        });
         let (summary, pending) = match site.zip(view) {
             Some((site, Ok(view))) => (summary(&site, &view), pending(&site, &view.state)),
             Some((_, Err(error))) => (vec![error.message], None),

@@ -105,7 +105,9 @@ impl Relay {
             tools.iter().flat_map(|tool| &tool.items).filter(|it| chosen.contains(&it.agent));
         let remedies = items.flat_map(|item| {
             let title = agents::agent(item.agent).title;
-            item.problems.iter().map(move |problem| format!("{title}: {}", problem.hint))
+            item.problems
+                .iter()
+                .map(move |problem| format!("The relay's hooks in {title}: {}", problem.hint))
         });
         setup.todo.extend(remedies.collect::<indexmap::IndexSet<_>>());
         if on_path.is_none() {
