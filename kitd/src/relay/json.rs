@@ -1,10 +1,10 @@
 //! JSON that agents wrote, and JSON that the relay writes.
 
+use kit_protocol::text::whole_characters;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::redact::Redactor;
-use crate::agents::relay::whole_characters;
 
 /// A byte-order mark, a stray byte or half a character is no reason to lose a record.
 pub fn parse(bytes: &[u8]) -> Option<Value> {

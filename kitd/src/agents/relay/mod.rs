@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use kit_protocol::Context;
 pub use limit::{is_limit, limit};
-pub use payload::{additional_context, items, last_value_of, text_at, text_of, whole_characters};
+pub use payload::{additional_context, items, last_value_of, text_at, text_of};
 use serde_json::Value;
 pub use shell::{Shell, hook_groups};
 

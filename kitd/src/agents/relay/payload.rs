@@ -1,7 +1,6 @@
 //! The fields and shapes that the agents' hooks have in common.
 
 use std::{
-    borrow::Cow,
     io::{Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
@@ -59,23 +58,6 @@ impl Hook {
                 .collect(),
         }
     }
-}
-
-/// JavaScript writes half a character as an escape when it cuts a string inside an emoji, and a
-/// record that has one is not UTF-8. Such halves become U+FFFD.
-pub fn whole_characters(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
-    while let Some(at) = json.as_bytes().get(next..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        let at = next + at;
-        next = at + 2;
-        match (unit(at), unit(at + 6)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => next = at + 12,
-            (Some(0xd800..=0xdfff), _) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
-            _ => {}
-        }
-    }
-    mended
 }
 
 /// The first text that is not empty among some JSON pointers.
