@@ -131,7 +131,9 @@ fn a_problem_names_the_line_and_does_not_quote_it() {
 #[test]
 fn blocks_and_lines_come_out_as_they_went_in() {
     let (one, two) = (Markers { begin: "<1>", end: "</1>" }, Markers { begin: "<2>", end: "</2>" });
-    for text in ["", "\n", "a", "a\n", "a\r\n\r\n", "a  \n\n\n", "see <1> here\r\nb"] {
+    for text in
+        ["a\r", "a\nb\r", "", "\n", "a", "a\n", "a\r\n\r\n", "a  \n\n\n", "see <1> here\r\nb"]
+    {
         let both = two.put(&one.put(text, "x\ny").unwrap(), "z").unwrap();
         assert_eq!(one.find(&both).unwrap().unwrap(), "x\ny");
         assert_eq!(two.remove(&one.remove(&both).unwrap()).unwrap(), text);

@@ -90,7 +90,10 @@ pub(super) fn append(text: &str, lines: &str, gap: Gap) -> String {
     }
     let end = strip_break(text).unwrap_or(text).len();
     let gap = if gap == Gap::BlankLine { "\n\n" } else { "\n" };
-    splice(text, end..end, &with_newlines_of(text, &[gap, lines].concat()))
+    let new = with_newlines_of(text, &[gap, lines].concat());
+    // A bare `\n` would join a stray `\r` into one line break, and take it along when it goes.
+    let guard = if text[..end].ends_with('\r') && new.starts_with('\n') { "\r" } else { "" };
+    splice(text, end..end, &[guard, &new].concat())
 }
 
 /// Undoes [`append`]. A comment that follows `range` on its last line stays.
@@ -108,7 +111,10 @@ pub(super) fn with_surroundings(text: &str, range: Range<usize>, gap: Gap) -> Ra
     let twice = gap == Gap::BlankLine;
     match strip_break(text[..range.start].trim_end_matches(SPACES)) {
         Some(before) => {
-            strip_break(before).filter(|_| twice).unwrap_or(before).len()..text.len() - after.len()
+            let before = strip_break(before).filter(|_| twice).unwrap_or(before);
+            // The `\r` that shields a stray one is still needed while a bare `\n` follows.
+            let keeps_guard = before.ends_with('\r') && after.starts_with('\n');
+            before.len() + usize::from(keeps_guard)..text.len() - after.len()
         }
         None => {
             let after = skip_break(after).unwrap_or(after);
