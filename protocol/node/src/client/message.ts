@@ -18,11 +18,7 @@ const FRAMING_BYTES = 128
 /** The JSON of a request's parameters, with `ctx` among them if one is given and it takes one. */
 export function encode(method: Method, params: object, ctx: PlatformContext | undefined): string {
   const all = ctx && METHODS[method].context ? { ...params, ctx: wireContext(ctx) } : params
-  let json = JSON.stringify(all)
-  // Half a surrogate pair, as `slice` leaves, is not text. Node writes it to a pipe as U+FFFD too.
-  if (json.includes('\\ud')) {
-    json = json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? '\ufffd' : found))
-  }
+  const json = JSON.stringify(all)
   // The daemon cannot tell which request an oversized line was, so none is sent.
   if (json.length > REQUEST_BYTES / 4 && Buffer.byteLength(json) + FRAMING_BYTES > REQUEST_BYTES) {
     const message = `the request is over the limit of ${REQUEST_BYTES >> 20} MiB`
