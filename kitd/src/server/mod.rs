@@ -1,14 +1,14 @@
 //! The server: from the command line to a method's handler. Handlers only translate.
 
-mod connection;
+pub mod connection;
 mod dispatch;
-mod framing;
+pub mod framing;
 mod instance;
 mod lifecycle;
 mod logging;
 mod methods;
 mod params;
-mod router;
+pub mod router;
 mod session;
 #[cfg(test)]
 mod tests;
