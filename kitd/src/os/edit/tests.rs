@@ -136,6 +136,7 @@ fn blocks_and_lines_come_out_as_they_went_in() {
     {
         let both = two.put(&one.put(text, "x\ny").unwrap(), "z").unwrap();
         assert_eq!(one.find(&both).unwrap().unwrap(), "x\ny");
+        assert_eq!(one.put(&both, "x\ny").unwrap(), both);
         assert_eq!(two.remove(&one.remove(&both).unwrap()).unwrap(), text);
         assert_eq!(one.remove(&two.remove(&both).unwrap()).unwrap(), text);
         assert_eq!(remove_line(&add_line(text, ".x/"), ".x/"), text);

@@ -88,12 +88,13 @@ pub(super) fn append(text: &str, lines: &str, gap: Gap) -> String {
     if text.is_empty() {
         return format!("{lines}\n");
     }
-    let end = strip_break(text).unwrap_or(text).len();
-    let gap = if gap == Gap::BlankLine { "\n\n" } else { "\n" };
-    let new = with_newlines_of(text, &[gap, lines].concat());
+    let (before, after) = text.split_at(strip_break(text).unwrap_or(text).len());
     // A bare `\n` would join a stray `\r` into one line break, and take it along when it goes.
-    let guard = if text[..end].ends_with('\r') && new.starts_with('\n') { "\r" } else { "" };
-    splice(text, end..end, &[guard, &new].concat())
+    let first = if before.ends_with('\r') { "\r\n".into() } else { with_newlines_of(text, "\n") };
+    let before = before.to_owned() + &first;
+    let gap = if gap == Gap::BlankLine { "\n" } else { "" };
+    let new = with_newlines_of(&before, &[gap, lines].concat());
+    before + &new + after
 }
 
 /// Undoes [`append`]. A comment that follows `range` on its last line stays.
