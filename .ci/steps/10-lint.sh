@@ -5,6 +5,8 @@ need_debian shellcheck
 cargo fmt --all --check
 lint=(clippy --locked --workspace --all-targets --all-features -- -D warnings)
 cargo "${lint[@]}"
+cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
+cargo clippy --locked --manifest-path tests/fuzz/Cargo.toml --target-dir "${CARGO_TARGET_DIR:-target}" -- -D warnings
 .ci/cross windows "${lint[@]}"
 .ci/cross macos "${lint[@]}"
 

@@ -20,8 +20,12 @@ pub fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
         // The parser will say where the text stops being JSON.
         json = decode(bytes)?.into_owned();
     }
-    serde_json::from_str(&whole_characters(&json))
-        .map_err(|cause| format!("not valid JSON: {cause}"))
+    parse_json(&json).map_err(|cause| format!("not valid JSON: {cause}"))
+}
+
+/// JSON as JavaScript may write it. What is kept raw stays as written if the rest can be read.
+pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&whole_characters(json)))
 }
 
 /// JavaScript writes half a character as an escape when it cuts a string inside an emoji, and a

@@ -1,6 +1,6 @@
 //! An agent's stdout and stderr: kept, and read record by record as they come.
 
-use kit_protocol::text::whole_characters;
+use kit_protocol::text::parse_json;
 use std::sync::Arc;
 
 use kit_protocol::headless::RunEvent;
@@ -136,7 +136,7 @@ fn last_document(bytes: &[u8]) -> Option<(String, Value)> {
 fn parse(text: &str) -> Option<Value> {
     let json =
         Some(text.trim_start_matches(['\u{feff}', ' '])).filter(|it| it.starts_with(['{', '[']))?;
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&whole_characters(json))).ok()
+    parse_json(json).ok()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::OnceLock};
 use indexmap::IndexMap;
 use jsonrpsee::types::Params;
 use kit_protocol::{Context, Error, Platform, Request, Result, catalog, text};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 /// Reads one method's parameters.
@@ -25,8 +25,8 @@ impl Reader {
             }
             _ => "{}",
         };
-        let json = &*text::whole_characters(json);
-        let mut members: IndexMap<Cow<'_, str>, &RawValue> = parse(json)?;
+        let mut members: IndexMap<Cow<'_, str>, &RawValue> =
+            serde_json::from_str(json).map_err(bad)?;
         let ctx = members.swap_remove("ctx").filter(|_| R::TAKES_CONTEXT);
         for given in members.keys() {
             refuse_misspelling(given, self.names.get_or_init(catalog::parameter_names::<R>))?;
@@ -37,14 +37,16 @@ impl Reader {
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json).map_err(|cause| {
-        // The position is one in what the client library sent, which its user has never seen.
-        let cause = cause.to_string();
-        let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
-        Error::invalid_params(format!("bad parameters: {cause}"))
-            .with_hint("rpc.discover describes each method")
-    })
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    text::parse_json(json).map_err(bad)
+}
+
+fn bad(cause: serde_json::Error) -> Error {
+    // The position is one in what the client library sent, which its user has never seen.
+    let cause = cause.to_string();
+    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    Error::invalid_params(format!("bad parameters: {cause}"))
+        .with_hint("rpc.discover describes each method")
 }
 
 /// An unknown name is ignored, as a later client may send one. But `dry_run` is no later version's,
