@@ -30,7 +30,7 @@ pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
 
 /// JavaScript writes half a character as an escape when it cuts a string inside an emoji, and a
 /// JSON text that has one is not UTF-8. Such halves become U+FFFD.
-pub fn whole_characters(json: &str) -> Cow<'_, str> {
+fn whole_characters(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut next) = (Cow::Borrowed(json), 0);
     while let Some(at) = json.as_bytes().get(next..).and_then(|rest| memchr::memchr(b'\\', rest)) {

@@ -1,6 +1,6 @@
 //! JSON that agents wrote, and JSON that the relay writes.
 
-use kit_protocol::text::whole_characters;
+use kit_protocol::text::parse_json;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ use super::redact::Redactor;
 pub fn parse(bytes: &[u8]) -> Option<Value> {
     serde_json::from_slice(bytes).ok().or_else(|| {
         let text = String::from_utf8_lossy(bytes);
-        serde_json::from_str(&whole_characters(text.trim_start_matches('\u{feff}'))).ok()
+        parse_json(text.trim_start_matches('\u{feff}')).ok()
     })
 }
 
