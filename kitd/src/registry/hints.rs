@@ -9,13 +9,19 @@ use std::{
 
 use kit_protocol::{Result, manifest::bin_files};
 use parking_lot::Mutex;
-use tokio::sync::{Notify, broadcast};
+use tokio::{
+    sync::{Notify, broadcast},
+    time::{Duration, Instant, sleep_until},
+};
 
 use super::store::{Entry, Store, entry_name};
 use crate::{
     host::Host,
     os::watch::{Change, PathWatcher, Target},
 };
+
+/// The pause before everything is looked at again, after the daemon was unable to read.
+const RETRY: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone)]
 pub enum Hint {
@@ -94,7 +100,7 @@ impl Hints {
                 files.chain([Target::Folder(self.store.dir.clone())]).collect()
             };
             let mut hints = Vec::new();
-            let mut grew = false;
+            let (mut grew, mut could_not_read) = (false, false);
             match change {
                 Change::Entries(files) => {
                     for name in files.iter().filter_map(|file| entry_name(file)) {
@@ -110,13 +116,16 @@ impl Hints {
                                 grew |= files.iter().any(|file| !watched.contains(file));
                                 files_by_tool.insert(name.into(), files);
                             }
-                            _ => drop(files_by_tool.remove(name)),
+                            Ok(None) => drop(files_by_tool.remove(name)),
+                            Err(_) => could_not_read = true,
                         }
                     }
                 }
                 Change::Unknown => {
                     watcher = watcher.watch(targets(&watched)).await?;
-                    let entries = self.store.scan_off_thread().await.unwrap_or_default();
+                    let entries = self.store.scan_off_thread().await;
+                    could_not_read = entries.is_err();
+                    let entries = entries.unwrap_or_default();
                     files_by_tool =
                         entries.iter().map(|entry| (entry.name.clone(), files_of(entry))).collect();
                     hints.push(Hint::Everything);
@@ -132,9 +141,11 @@ impl Hints {
                 // Only now is a file that vanished while its watch was being set sure to be seen.
                 hints.into_iter().for_each(|hint| self.send(hint));
             }
+            let retry_at = Instant::now() + RETRY;
             change = loop {
                 tokio::select! {
-                    change = watcher.changed() => break change,
+                    change = watcher.changed(), if !could_not_read => break change,
+                    () = sleep_until(retry_at), if could_not_read => break Change::Unknown,
                     () = self.listeners_changed.notified() => {
                         let Some(files) = self.listeners_files() else { return Ok(()) };
                         own_files = files;

@@ -132,5 +132,6 @@ impl Store {
 }
 
 fn is_about_the_file(cause: &std::io::Error, file: &Path) -> bool {
-    matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::FileTooLarge) || !file.is_file()
+    matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::FileTooLarge)
+        || file.metadata().map_or_else(|_| file.is_symlink(), |found| !found.is_file())
 }
