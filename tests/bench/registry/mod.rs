@@ -73,23 +73,23 @@ fn commands(report: &mut Report, world: &World, watchman: &Watchman) {
 }
 
 fn memory(report: &mut Report, world: &World, watchman: &Watchman) {
-    let resident = |pid: u32| {
+    let mebibytes = |pid: u32, field: &str| {
         let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-        let kib = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
+        let kib = status.split(field).nth(1).unwrap().split_whitespace().next().unwrap();
         kib.parse::<f64>().unwrap() / 1024.0
     };
     let watch = world.follow(&["watch"]);
     (0..7).for_each(|_| drop(watch.line_with("answers")));
-    let [ours, theirs] = [world.daemon_pid().unwrap(), watchman.pid()].map(resident);
-    let work = "Resident memory, idle with a subscriber";
-    report.figures(
-        work,
-        &format!("{ours:.1} MiB"),
-        "Watchman",
-        &format!("{theirs:.1} MiB"),
-        ours / theirs,
-        Target::Within(1.0),
-    );
+    let rows = [
+        ("Resident memory, idle with a subscriber", "VmRSS:", Target::Within(1.0)),
+        ("The part of it that is not shared pages of files", "RssAnon:", Target::None),
+    ];
+    for (work, field, target) in rows {
+        let [ours, theirs] =
+            [world.daemon_pid().unwrap(), watchman.pid()].map(|pid| mebibytes(pid, field));
+        let [shown, theirs_shown] = [ours, theirs].map(|size| format!("{size:.1} MiB"));
+        report.figures(work, &shown, "Watchman", &theirs_shown, ours / theirs, target);
+    }
 }
 
 fn lookups(report: &mut Report, world: &World, watchman: &Watchman) {
