@@ -12,6 +12,7 @@ mod supervisor;
 use std::{
     io::{self, ErrorKind},
     path::PathBuf,
+    process::Stdio,
 };
 
 pub use imp::{Tree, command, supervise_if_asked};
@@ -69,10 +70,16 @@ pub struct Pipes {
     pub stderr: tokio::process::ChildStderr,
 }
 
-fn spawn_piped(mut command: tokio::process::Command) -> io::Result<(tokio::process::Child, Pipes)> {
-    let piped = std::process::Stdio::piped;
-    let mut child = command.stdin(piped()).stdout(piped()).stderr(piped()).spawn()?;
-    match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
+/// `relayed` is what the child gets as its stdin, and the pipe that stands for that stdin.
+fn spawn_piped(
+    mut command: tokio::process::Command,
+    relayed: Option<(Stdio, std::process::ChildStdin)>,
+) -> io::Result<(tokio::process::Child, Pipes)> {
+    let (theirs, ours) = relayed.unzip();
+    let ours = ours.map(tokio::process::ChildStdin::from_std).transpose()?;
+    command.stdin(theirs.unwrap_or_else(Stdio::piped));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    match (ours.or(child.stdin.take()), child.stdout.take(), child.stderr.take()) {
         (Some(stdin), Some(stdout), Some(stderr)) => Ok((child, Pipes { stdin, stdout, stderr })),
         _ => Err(ErrorKind::BrokenPipe.into()),
     }

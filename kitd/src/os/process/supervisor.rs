@@ -9,19 +9,26 @@ use std::{
     collections::HashMap,
     ffi::OsString,
     fs::{self, File},
-    io::{Read, Write},
-    os::{fd::FromRawFd, unix::process::CommandExt},
+    io::{self, IoSlice, IoSliceMut, Read, Write},
+    mem::MaybeUninit,
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::{net::UnixStream, process::CommandExt},
+    },
     process::{Command, exit},
     time::{Duration, Instant},
 };
 
 use rustix::{
-    io::{Errno, FdFlags},
+    io::Errno,
+    net::{
+        self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+        SendAncillaryMessage, SendFlags,
+    },
     process::{self, Pid, Signal, WaitOptions},
 };
 
 pub const FLAG: &str = "--supervise";
-pub const LIFELINE: i32 = 3;
 /// How long SIGKILL is repeated for processes that are stuck in the kernel or keep forking.
 pub const KILL_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -36,11 +43,33 @@ pub fn supervise_if_asked() {
     }
 }
 
+pub fn send_stdin(lifeline: &UnixStream, stdin: OwnedFd) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let (mut control, descriptors) = (SendAncillaryBuffer::new(&mut space), [stdin.as_fd()]);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    net::sendmsg(lifeline, &[IoSlice::new(&[0])], &mut control, SendFlags::empty())?;
+    Ok(())
+}
+
+/// Moves the lifeline off stdin, and puts the child's stdin there for it to inherit.
+fn take_lifeline() -> io::Result<File> {
+    let lifeline = io::stdin().as_fd().try_clone_to_owned()?;
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    net::recvmsg(&lifeline, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::empty())?;
+    let stdin = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    });
+    rustix::stdio::dup2_stdin(stdin.ok_or(io::ErrorKind::NotFound)?)?;
+    Ok(lifeline.into())
+}
+
 fn supervise(command: &mut Command, grace: Duration) -> ! {
-    // SAFETY: the daemon opened this descriptor for the supervisor, and nothing else owns it.
-    let lifeline = unsafe { File::from_raw_fd(LIFELINE) };
+    // A terminal's Ctrl-C must reach the tree through its client, and not kill the supervisor.
+    let _ = process::setsid();
+    let Ok(lifeline) = take_lifeline() else { exit(1) };
     let report = |number: i32| drop((&lifeline).write_all(format!("{number}\n").as_bytes()));
-    let _ = rustix::io::fcntl_setfd(&lifeline, FdFlags::CLOEXEC);
     let adopts_orphans = adopt_orphans();
     let child = match command.process_group(0).spawn() {
         Ok(child) => Pid::from_child(&child),

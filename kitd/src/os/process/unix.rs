@@ -1,7 +1,7 @@
 use std::{
     io::{self, ErrorKind},
     os::{
-        fd::AsRawFd,
+        fd::OwnedFd,
         unix::process::{CommandExt, ExitStatusExt},
     },
     path::PathBuf,
@@ -42,18 +42,14 @@ impl Tree {
             command(&Spec { program: own_program()?, args: Vec::new(), ..spec.clone() })?;
         command.arg0("kitd").arg(supervisor::FLAG).arg(grace.as_millis().to_string());
         command.arg(&spec.program).args(&spec.args);
-        let descriptor = theirs.as_raw_fd();
-        // SAFETY: the closure makes only calls that are safe between fork and exec.
-        unsafe {
-            command.pre_exec(move || {
-                let passed = libc::dup2(descriptor, supervisor::LIFELINE) != -1
-                    && libc::fcntl(supervisor::LIFELINE, libc::F_SETFD, 0) != -1
-                    && libc::setsid() != -1;
-                if passed { Ok(()) } else { Err(io::Error::last_os_error()) }
-            })
-        };
-        let (supervisor, pipes) = spawn_piped(command.into())?;
-        drop(theirs);
+        // A fourth descriptor would take a fork, whose cost grows with the daemon's heap. So the
+        // lifeline is the supervisor's stdin, and the child's own stdin is sent along it.
+        let (child_stdin, stdin) = io::pipe()?;
+        supervisor::send_stdin(&lifeline, child_stdin.into())?;
+        let (supervisor, pipes) = spawn_piped(
+            command.into(),
+            Some((OwnedFd::from(theirs).into(), OwnedFd::from(stdin).into())),
+        )?;
         lifeline.set_nonblocking(true)?;
         let lifeline = BufReader::new(UnixStream::from_std(lifeline)?).lines();
         let mut tree = Self { supervisor, lifeline, grace, pid: 0 };

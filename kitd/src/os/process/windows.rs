@@ -81,7 +81,7 @@ impl Tree {
         let mut command = tokio::process::Command::from(command(spec)?);
         // Suspended, so that it starts nothing before it is in the job.
         command.creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED).kill_on_drop(true);
-        let (child, pipes) = spawn_piped(command)?;
+        let (child, pipes) = spawn_piped(command, None)?;
         let (process, pid) = child.raw_handle().zip(child.id()).ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: both handles are open.
         unsafe {
