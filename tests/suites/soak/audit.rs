@@ -17,30 +17,51 @@ use kit_tests::{PATIENCE, eventually, is_alive, wait_for};
 use crate::{
     Soak,
     clients::{INSTALLERS, LAST_TOOL, SETTINGS, View},
-    faults::daemon_pid,
 };
 
 #[derive(Debug)]
 pub struct Level {
     pid: u32,
     resident_kib: u64,
-    descriptors: usize,
+    connections: usize,
+    other_descriptors: usize,
 }
 
-/// The daemon's size while every client is paused.
-pub fn level(soak: &Soak) -> Level {
-    let (_paused, pid) = (soak.gate.write().unwrap(), daemon_pid(soak));
-    std::thread::sleep(Duration::from_secs(1));
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let resident = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
-    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
-    Level { pid, resident_kib: resident.parse().unwrap(), descriptors }
+/// The daemon's size with every client paused. Work in flight takes a while to end, so given an
+/// earlier level this waits to get back to it.
+pub fn level(soak: &Soak, earlier: Option<&Level>) -> Level {
+    let (_paused, start) = (soak.gate.write().unwrap(), Instant::now());
+    loop {
+        std::thread::sleep(Duration::from_secs(1));
+        let daemon = wait_for("a daemon", || soak.world.client().daemon_status().ok()?);
+        let pid = daemon.pid;
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+        let resident = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
+        let open = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
+        let level = Level {
+            pid,
+            resident_kib: resident.parse().unwrap(),
+            connections: daemon.connections,
+            other_descriptors: open.saturating_sub(daemon.connections),
+        };
+        let is_settled = match earlier {
+            Some(earlier) => level.is_no_higher_than(earlier) || start.elapsed() > PATIENCE,
+            None => start.elapsed() > Duration::from_secs(2),
+        };
+        if is_settled {
+            return level;
+        }
+    }
 }
 
-pub fn stayed_level([earlier, later]: &[Level; 2]) {
-    assert_eq!(earlier.pid, later.pid, "the daemon died by itself");
-    assert!(later.descriptors <= earlier.descriptors + 8);
-    assert!(later.resident_kib <= earlier.resident_kib * 5 / 4);
+impl Level {
+    /// One connection for each client and one for the measuring, at most.
+    pub fn is_no_higher_than(&self, earlier: &Self) -> bool {
+        self.pid == earlier.pid
+            && self.connections <= 201
+            && self.other_descriptors <= earlier.other_descriptors + 8
+            && self.resident_kib <= earlier.resident_kib * 5 / 4
+    }
 }
 
 /// Also ends the subscribers, so it must not panic before that.

@@ -18,7 +18,7 @@ pub enum Fault {
     NoWatches,
 }
 
-pub fn daemon_pid(soak: &Soak) -> u32 {
+fn daemon_pid(soak: &Soak) -> u32 {
     wait_for("a daemon", || soak.world.daemon_pid())
 }
 

@@ -106,7 +106,6 @@ fn two_hundred_clients_get_no_wrong_answer_through_a_series_of_faults() {
             for fault in faults.iter().cycle().take_while(|_| start.elapsed() < third) {
                 fault.inflict(soak);
             }
-            audit::level(soak)
         };
         // The last two thirds leave one daemon alive, so that its growth would show.
         phase(&[
@@ -117,8 +116,12 @@ fn two_hundred_clients_get_no_wrong_answer_through_a_series_of_faults() {
             Fault::Kill,
             Fault::NoWatches,
         ]);
-        let levels =
-            [(); 2].map(|()| phase(&[Fault::FullDisk, Fault::FewDescriptors, Fault::NoWatches]));
+        let survivable = [Fault::FullDisk, Fault::FewDescriptors, Fault::NoWatches];
+        phase(&survivable);
+        let earlier = audit::level(soak, None);
+        phase(&survivable);
+        let later = audit::level(soak, Some(&earlier));
+        let levels = [earlier, later];
         soak.over.store(true, SeqCst);
         for _ in workers.into_iter().filter_map(|worker| worker.join().err()) {
             soak.wrong("a client panicked".into());
@@ -144,7 +147,7 @@ fn two_hundred_clients_get_no_wrong_answer_through_a_series_of_faults() {
         &wrongs[..wrongs.len().min(20)]
     );
     assert!(soak.counts.lock().unwrap().values().all(|[succeeded, _]| *succeeded > 0));
-    audit::stayed_level(&levels);
+    assert!(levels[1].is_no_higher_than(&levels[0]), "the daemon grew, or died by itself");
     audit::events(soak);
     audit::installs(soak);
     audit::processes(soak);
