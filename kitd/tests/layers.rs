@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use kit_protocol::agent::AgentId;
+
 /// Each top-level module, and the others that it may use.
 const LAYERS: &[(&str, &[&str])] = &[
     ("os", &[]),
@@ -70,17 +72,25 @@ fn imports_point_one_way() {
 }
 
 #[test]
-fn only_the_agents_folder_names_an_agent() {
-    let names_one = |code: &str| {
-        let variants =
-            kit_protocol::agent::AgentId::ALL.iter().map(|agent| format!("AgentId::{agent:?}"));
-        variants.into_iter().any(|variant| code.contains(&variant))
+fn only_an_agents_own_folder_names_an_agent() {
+    let names_one =
+        |code: &str| AgentId::ALL.iter().any(|agent| code.contains(&format!("AgentId::{agent:?}")));
+    let is_an_agents = |file: &str| {
+        let folder = |id: &AgentId| Path::new("agents").join(id.as_str().replace('-', "_"));
+        AgentId::ALL.iter().any(|id| Path::new(file).starts_with(folder(id)))
     };
     let (inside, outside): (Vec<_>, Vec<_>) =
-        sources("").into_iter().partition(|(file, _)| file.starts_with("agents"));
+        sources("").into_iter().partition(|(file, _)| is_an_agents(file));
     assert!(inside.iter().any(|(_, code)| names_one(code)));
     let strays: Vec<_> =
         outside.iter().filter(|(_, code)| names_one(code)).map(|(file, _)| file).collect();
-    // It has the methods that exist for Claude Code alone: its plugins and its older installs.
-    assert_eq!(strays, [&format!("install{}mod.rs", std::path::MAIN_SEPARATOR)]);
+    assert_eq!(strays, [""; 0]);
+}
+
+#[test]
+fn each_agents_line_agrees_with_its_folder() {
+    for &id in AgentId::ALL {
+        let agent = kitd::agents::agent(id);
+        assert_eq!((agent.id, agent.headless.is_some()), (id, AgentId::headless().contains(&id)));
+    }
 }

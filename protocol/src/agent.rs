@@ -7,8 +7,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
+/// Hands the table of agents to the macro `$then`. A line has an agent's id, its folder among the
+/// daemon's `agents` and, if it has a headless mode, its place in the order of picking.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_agents {
+    ($then:ident) => {
+        $then! {
+            Claude = "claude" in claude, picked 1;
+            Opencode = "opencode" in opencode, picked 5;
+            Codex = "codex" in codex, picked 2;
+            Gemini = "gemini" in gemini, picked 3;
+            Antigravity = "antigravity" in antigravity, picked 4;
+            ClaudeDesktop = "claude-desktop" in claude_desktop;
+        }
+    };
+}
+
 macro_rules! agent_ids {
-    ($($variant:ident = $id:literal,)*) => {
+    ($($variant:ident = $id:literal in $folder:ident $(, picked $place:literal)?;)*) => {
         /// A coding agent.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize, JsonSchema)]
@@ -20,6 +37,13 @@ macro_rules! agent_ids {
             /// In the order in which agents are detected and installed into.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
+            /// Those that have a headless mode, in the order in which one is picked.
+            pub fn headless() -> Vec<Self> {
+                let mut places = [$($(($place, Self::$variant),)?)*];
+                places.sort();
+                places.map(|(_, agent)| agent).into()
+            }
+
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $id,)*
@@ -29,14 +53,7 @@ macro_rules! agent_ids {
     };
 }
 
-agent_ids! {
-    Claude = "claude",
-    Opencode = "opencode",
-    Codex = "codex",
-    Gemini = "gemini",
-    Antigravity = "antigravity",
-    ClaudeDesktop = "claude-desktop",
-}
+with_agents!(agent_ids);
 
 impl fmt::Display for AgentId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -16,9 +16,6 @@ pub const PARSE: ErrorCode = ErrorCode::new("PARSE");
 /// The prompt or the command line is longer than the agent or the system takes.
 pub const PROMPT_TOO_LONG: ErrorCode = ErrorCode::new("PROMPT_TOO_LONG");
 
-/// The agents that have a headless mode, in the order in which one is picked.
-pub const HEADLESS_AGENTS: [AgentId; 5] =
-    [AgentId::Claude, AgentId::Codex, AgentId::Gemini, AgentId::Antigravity, AgentId::Opencode];
 pub const DEFAULT_TIMEOUT_MS: u64 = 600_000;
 pub const DEFAULT_MAX_OUTPUT_BYTES: usize = 8 << 20;
 /// Agents wrap each few words of a stream in a record of some hundred bytes.

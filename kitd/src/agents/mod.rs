@@ -1,5 +1,5 @@
-//! What kit knows of each coding agent. An agent is one folder here and one line in [`agent`].
-//! Its code takes data and returns argv, edits or records.
+//! What kit knows of each coding agent. An agent is one folder here and one line in
+//! [`kit_protocol::with_agents`]. Its code takes data and returns argv, edits or records.
 
 mod antigravity;
 mod claude;
@@ -13,21 +13,23 @@ pub mod relay;
 
 use std::path::{Path, PathBuf};
 
+pub use claude::Plugin;
 use kit_protocol::{
     Context, Result,
     agent::{AgentHomes, AgentId},
 };
 
-pub fn agent(id: AgentId) -> &'static Agent {
-    match id {
-        AgentId::Claude => &claude::AGENT,
-        AgentId::Opencode => &opencode::AGENT,
-        AgentId::Codex => &codex::AGENT,
-        AgentId::Gemini => &gemini::AGENT,
-        AgentId::Antigravity => &antigravity::AGENT,
-        AgentId::ClaudeDesktop => &claude_desktop::AGENT,
-    }
+macro_rules! agent_by_id {
+    ($($variant:ident = $id:literal in $folder:ident $(, picked $place:literal)?;)*) => {
+        pub fn agent(id: AgentId) -> &'static Agent {
+            match id {
+                $(AgentId::$variant => &$folder::AGENT,)*
+            }
+        }
+    };
 }
+
+kit_protocol::with_agents!(agent_by_id);
 
 pub fn all() -> impl Iterator<Item = &'static Agent> {
     AgentId::ALL.iter().copied().map(agent)
@@ -60,6 +62,11 @@ pub struct Folder {
 impl Agent {
     pub fn home<'a>(&self, homes: &'a AgentHomes) -> Option<&'a Path> {
         homes.0.get(self.folders.first()?.key)?.as_deref()
+    }
+
+    /// Its home where the caller's environment puts it.
+    fn home_in(&self, ctx: &Context) -> Result<Option<PathBuf>> {
+        (self.folders[0].locate)(ctx)
     }
 }
 

@@ -10,9 +10,9 @@ use std::{path::PathBuf, sync::Arc};
 use futures_util::future::join_all;
 use kit_protocol::{
     Context, Result,
-    agent::AgentHomes,
+    agent::{AgentHomes, AgentId},
     detect::{AgentDetails, AgentDetection, DetectAgents},
-    headless::{HEADLESS_AGENTS, PickAgent, PickedAgent},
+    headless::{PickAgent, PickedAgent},
 };
 
 use self::versions::{Command, Versions};
@@ -100,8 +100,9 @@ pub fn own_dir(agent: &Agent, ctx: &Context) -> Option<PathBuf> {
 }
 
 pub fn pick(request: &PickAgent, ctx: &Context) -> Option<PickedAgent> {
-    let (order, shared) = (request.order.as_deref().unwrap_or(&HEADLESS_AGENTS), shared_dirs(ctx));
-    request.preferred.iter().chain(order).find_map(|id| {
+    let (order, shared) =
+        (request.order.clone().unwrap_or_else(AgentId::headless), shared_dirs(ctx));
+    request.preferred.iter().chain(&order).find_map(|id| {
         let agent = agents::agent(*id);
         let bin = agent.headless.and_then(|_| find_in(&shared, agent, ctx))?;
         let fallback = request.preferred.is_some_and(|preferred| preferred != *id);

@@ -6,8 +6,8 @@ use kit_protocol::{
     Env, Error, Result,
     agent::AgentId,
     headless::{
-        AgentFacts, DEFAULT_MAX_OUTPUT_BYTES, DEFAULT_TIMEOUT_MS, GetRunEnv, HEADLESS_AGENTS,
-        RUNS_AT_ONCE, UNAVAILABLE,
+        AgentFacts, DEFAULT_MAX_OUTPUT_BYTES, DEFAULT_TIMEOUT_MS, GetRunEnv, RUNS_AT_ONCE,
+        UNAVAILABLE,
     },
 };
 
@@ -22,7 +22,7 @@ use crate::{
 pub fn driver(id: AgentId) -> Result<&'static dyn Headless> {
     let agent = agents::agent(id);
     agent.headless.ok_or_else(|| {
-        let known = HEADLESS_AGENTS.map(AgentId::as_str).join(", ");
+        let known = Vec::from_iter(AgentId::headless().into_iter().map(AgentId::as_str)).join(", ");
         Error::new(UNAVAILABLE, format!("{} has no headless mode", agent.title))
             .with_hint(format!("choose one of {known}"))
     })
@@ -47,7 +47,7 @@ pub fn describe() -> AgentFacts {
         binaries: agents::all()
             .filter_map(|agent| Some((agent.id, agent.binary?.into())))
             .collect(),
-        headless_agents: HEADLESS_AGENTS.into(),
+        headless_agents: AgentId::headless(),
         default_timeout_ms: DEFAULT_TIMEOUT_MS,
         default_max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES,
         runs_at_once: RUNS_AT_ONCE,

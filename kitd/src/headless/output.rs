@@ -141,7 +141,7 @@ fn parse(text: &str) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
-    use kit_protocol::headless::HEADLESS_AGENTS;
+    use kit_protocol::agent::AgentId;
 
     use super::*;
     use crate::headless::facts::driver;
@@ -167,7 +167,7 @@ mod tests {
     async fn damaged_output_reads_the_same_however_it_is_split() {
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..200 {
-            let agent = driver(random.choice(HEADLESS_AGENTS).unwrap()).unwrap();
+            let agent = driver(random.choice(AgentId::headless()).unwrap()).unwrap();
             let mut bytes = random.choice(SAMPLES).unwrap().as_bytes().to_vec();
             for _ in 0..random.usize(..6) {
                 let at = random.usize(..bytes.len());
@@ -181,7 +181,7 @@ mod tests {
 
     #[tokio::test]
     async fn opencode_has_not_finished_while_a_tool_call_awaits_its_step() {
-        let opencode = driver(kit_protocol::agent::AgentId::Opencode).unwrap();
+        let opencode = driver(AgentId::Opencode).unwrap();
         let all_stop = SAMPLES[3].replace("tool-calls", "stop");
         let first_step: String = all_stop.split_inclusive('\n').take(3).collect();
         assert!(!read(opencode, first_step.as_bytes(), 64).await.1.finished);

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use indexmap::IndexSet;
-use kit_protocol::{Result, install::StepState};
+use kit_protocol::{
+    Result,
+    install::{InstallStep, StepState},
+};
 use serde_json::Value;
 
 use super::{
@@ -32,7 +35,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn outcome(self) -> (StepState, String) {
+    fn outcome(self) -> (StepState, String) {
         let (state, summary) = match (self.has_removed, self.was_found) {
             (true, _) => (StepState::Removed, Some("removed")),
             (false, true) => {
@@ -52,6 +55,13 @@ impl Tally {
                 .join("; "),
         )
     }
+}
+
+/// The step for an item that was to be taken out.
+pub fn removal(site: &Site, item: &str, tally: Result<Tally>) -> InstallStep {
+    let (state, detail) =
+        tally.map_or_else(|error| (StepState::Failed, error.message), Tally::outcome);
+    site.step(item, state, detail)
 }
 
 impl Plan {

@@ -3,7 +3,7 @@
 use kit_protocol::{
     Env,
     agent::AgentId::{self, Antigravity, Claude, Codex, Gemini, Opencode},
-    headless::{GetRunEnv, GetRunInvocation, HEADLESS_AGENTS, RunAccess, RunAgent},
+    headless::{GetRunEnv, GetRunInvocation, RunAccess, RunAgent},
 };
 use kit_tests::{World, write};
 use serde_json::{Value, json};
@@ -112,7 +112,7 @@ fn the_result_says_whether_read_only_was_enforced() {
 fn the_prompt_goes_whole_on_stdin_and_nowhere_else() {
     let world = world();
     let prompt = format!("--help ñ😀 \"$HOME\"\r\n{}", "word ".repeat(200_000));
-    for agent in HEADLESS_AGENTS {
+    for agent in AgentId::headless() {
         let seen = echo(&world, RunAgent { access: RunAccess::Write, ..request(agent, &prompt) });
         let (stdin, sent) = (seen["stdin"].as_str().unwrap(), format!("{prompt}\nECHO"));
         let as_event = json!({ "event": "user", "message": { "content": sent } });
@@ -132,7 +132,7 @@ fn an_agent_sees_its_own_keys_and_nothing_of_the_daemon() {
     for name in keys.iter().chain(&["GITHUB_TOKEN", "CLAUDECODE", "https_proxy", "LC_ALL"]) {
         world.set(name, "C");
     }
-    for (agent, own) in HEADLESS_AGENTS.into_iter().zip([0, 1, 2, 2, 3]) {
+    for (agent, own) in AgentId::headless().into_iter().zip([0, 1, 2, 2, 3]) {
         let run =
             RunAgent { env: env(&[("GUARD", "1"), ("KIT_HEADLESS", "0")]), ..request(agent, "") };
         let seen: Env = serde_json::from_value(echo(&world, run)["env"].take()).unwrap();
@@ -213,8 +213,12 @@ fn a_schema_goes_by_flag_where_the_vendor_would_take_it() {
         assert_eq!(call.stdin.contains("JSON Schema"), !by_flag);
         by_flag
     };
-    let check =
-        |schema, expect| assert_eq!(HEADLESS_AGENTS.map(|agent| by_flag(agent, &schema)), expect);
+    let check = |schema, expect| {
+        assert_eq!(
+            Vec::from_iter(AgentId::headless().into_iter().map(|agent| by_flag(agent, &schema))),
+            expect
+        )
+    };
     let properties = json!({ "n": { "type": "integer" } });
     check(
         json!({ "type": "object", "properties": properties, "required": ["n"] }),

@@ -1,9 +1,10 @@
 //! Results, streams and the five error codes.
 
 use kit_protocol::{
+    agent::AgentId,
     agent::AgentId::{Antigravity, Claude, ClaudeDesktop, Codex, Gemini},
     client::Client,
-    headless::{HEADLESS_AGENTS, RunAgent, RunEvent, StreamAgent},
+    headless::{RunAgent, RunEvent, StreamAgent},
 };
 use serde_json::json;
 
@@ -14,7 +15,7 @@ fn every_agent_gives_an_answer_a_session_and_its_usage() {
     let world = world();
     let costs = [Some(0.0006), None, None, None, Some(0.00036)];
     for ((agent, tokens), cost) in
-        HEADLESS_AGENTS.into_iter().zip([100, 300, 200, 100, 300]).zip(costs)
+        AgentId::headless().into_iter().zip([100, 300, 200, 100, 300]).zip(costs)
     {
         let result = world.client().call(&request(agent, "STDERR: note\nANSWER:  ñ ")).unwrap();
         assert_eq!((result.agent, &*result.answer.text, &*result.stderr), (agent, " ñ ", "note\n"));
@@ -28,7 +29,7 @@ fn every_agent_gives_an_answer_a_session_and_its_usage() {
 #[test]
 fn every_agent_streams_the_same_events() {
     let world = world();
-    for agent in HEADLESS_AGENTS {
+    for agent in AgentId::headless() {
         let stream = StreamAgent { run: request(agent, "hi"), quiet: false };
         let events: Vec<_> =
             world.client().subscribe(stream).unwrap().map(|event| json!(event.unwrap())).collect();
@@ -90,7 +91,7 @@ fn a_long_stream_loses_nothing() {
 fn kit_holds_every_agent_to_the_schema() {
     let world = world();
     let schema = json!({ "type": "object", "properties": { "n": { "type": "integer" } }, "required": ["n"] });
-    for agent in HEADLESS_AGENTS {
+    for agent in AgentId::headless() {
         let run = |answer: &str| {
             let run = request(agent, format!("ANSWER: {answer}"));
             world.client().call(&RunAgent { schema: Some(schema.clone()), ..run })

@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kit_protocol::{
     Error, ErrorCode, Result,
     agent::AgentId,
-    headless::{HEADLESS_AGENTS, RunAccess, RunAgent, RunEvent, RunResult, StreamAgent},
+    headless::{RunAccess, RunAgent, RunEvent, RunResult, StreamAgent},
 };
 
 use crate::{
@@ -53,7 +53,8 @@ pub struct Run {
 }
 
 fn agent_parser() -> impl TypedValueParser<Value = AgentId> {
-    PossibleValuesParser::new(HEADLESS_AGENTS.map(AgentId::as_str)).try_map(|id| id.parse())
+    PossibleValuesParser::new(AgentId::headless().into_iter().map(AgentId::as_str))
+        .try_map(|id| id.parse())
 }
 
 fn access_parser() -> impl TypedValueParser<Value = RunAccess> {

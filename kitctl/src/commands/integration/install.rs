@@ -33,7 +33,7 @@ pub struct Install {
 
 #[derive(clap::Args)]
 pub struct Scope {
-    /// Only this agent: claude, opencode, codex, gemini, antigravity or claude-desktop
+    /// Only this agent, by its id in `kitctl agents`
     #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
     agents: Vec<AgentId>,
     /// Print what would change, and change nothing

@@ -88,7 +88,7 @@ impl Headless for Claude {
 
 /// A transcript's messages have the same form as a stream's.
 fn withheld_in_last_turn(id: &str, ctx: &Context) -> Option<Vec<DeniedAction>> {
-    let projects = (super::AGENT.folders[0].locate)(ctx).ok()??.join("projects");
+    let projects = super::AGENT.home_in(ctx).ok()??.join("projects");
     let mut projects = projects.read_dir().ok()?.flatten();
     let tail = projects.find_map(|it| transcript_tail(&it.path().join(format!("{id}.jsonl"))))?;
     let records = tail.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());

@@ -4,6 +4,7 @@ mod headless;
 mod install;
 mod relay;
 
+pub use install::Plugin;
 use kit_protocol::agent::AgentId;
 
 use super::{Agent, Folder};

@@ -13,9 +13,7 @@ pub use item::{Content, Item, Part};
 use kit_protocol::{
     Context, Error, Result,
     agent::{AgentHomes, AgentId},
-    install::{
-        AgentIntegration, ClaudePluginSpec, InstallOptions, InstallProblem, InstallStep, StepState,
-    },
+    install::{AgentIntegration, InstallOptions, InstallProblem, InstallStep, StepState},
 };
 use serde_json::Value;
 pub use subagent::Subagent;
@@ -81,19 +79,6 @@ pub trait Installable: Sync {
 
     /// Where another program, called `owner`, may have put hooks.
     fn hook_places(&self, _home: &Path, _owner: &str) -> Vec<HookPlace> {
-        Vec::new()
-    }
-
-    fn install_plugin(&self, _site: &Site, _: &ClaudePluginSpec, _: &dyn Cli) -> Vec<InstallStep> {
-        Vec::new()
-    }
-
-    fn uninstall_plugin(
-        &self,
-        _site: &Site,
-        _: &ClaudePluginSpec,
-        _: &dyn Cli,
-    ) -> Vec<InstallStep> {
         Vec::new()
     }
 }

@@ -4,15 +4,14 @@ mod plugin;
 
 use std::path::{Path, PathBuf};
 
-use kit_protocol::install::{
-    AgentIntegration, ClaudeIntegration, ClaudePluginSpec, InstallProblem, InstallStep, McpServer,
-};
+use kit_protocol::install::{AgentIntegration, ClaudeIntegration, InstallProblem, McpServer};
+pub use plugin::Plugin;
 use serde_json::Map;
 
 use super::{AGENT, Claude};
 use crate::{
     agents::install::{
-        Cli, HookPlace, Installable, Item, Part, Placed, Reader, Site, not_plain_json, server_entry,
+        HookPlace, Installable, Item, Part, Placed, Reader, Site, not_plain_json, server_entry,
     },
     os::edit::config::Syntax,
 };
@@ -56,24 +55,6 @@ impl Installable for Claude {
 
     fn hook_places(&self, home: &Path, _owner: &str) -> Vec<HookPlace> {
         vec![HookPlace::Groups(home.join(SETTINGS), Syntax::Json)]
-    }
-
-    fn install_plugin(
-        &self,
-        site: &Site,
-        spec: &ClaudePluginSpec,
-        cli: &dyn Cli,
-    ) -> Vec<InstallStep> {
-        plugin::Plugin::new(site, spec, cli).install()
-    }
-
-    fn uninstall_plugin(
-        &self,
-        site: &Site,
-        spec: &ClaudePluginSpec,
-        cli: &dyn Cli,
-    ) -> Vec<InstallStep> {
-        vec![plugin::Plugin::new(site, spec, cli).uninstall()]
     }
 }
 

@@ -1,6 +1,9 @@
 //! Claude Code's plugins, which only its own command can install.
 
-use kit_protocol::install::{ClaudePluginScope, ClaudePluginSpec, InstallStep, StepState};
+use kit_protocol::{
+    agent::AgentId,
+    install::{ClaudePluginScope, ClaudePluginSpec, InstallStep, StepState},
+};
 use serde_json::Value;
 
 use crate::agents::install::{Cli, Site};
@@ -14,6 +17,8 @@ pub struct Plugin<'a> {
 }
 
 impl<'a> Plugin<'a> {
+    pub const AGENT: AgentId = AgentId::Claude;
+
     pub fn new(site: &'a Site<'a>, spec: &'a ClaudePluginSpec, cli: &'a dyn Cli) -> Self {
         let id = format!("{}@{}", spec.plugin, spec.marketplace_name);
         Self {

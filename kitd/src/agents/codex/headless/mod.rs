@@ -87,7 +87,7 @@ impl Headless for Codex {
 }
 
 fn home(ctx: &Context) -> Result<std::path::PathBuf> {
-    (super::AGENT.folders[0].locate)(ctx).map(Option::unwrap_or_default)
+    super::AGENT.home_in(ctx).map(Option::unwrap_or_default)
 }
 
 /// Codex refuses a flag that is given twice.

@@ -13,7 +13,7 @@ use crate::{agents::gemini::AGENT, os::files};
 
 /// The file of session `id`, unless `--resume` would find that session from `start`.
 pub fn file_elsewhere(id: &str, start: &Path, ctx: &Context) -> Option<PathBuf> {
-    let home = (AGENT.folders[0].locate)(ctx).ok()??;
+    let home = AGENT.home_in(ctx).ok()??;
     let (ending, start) = (format!("-{}", id.get(..8)?), dunce::canonicalize(start).ok());
     let mut found = Vec::new();
     for project in fs::read_dir(home.join("tmp")).ok()?.flatten().map(|entry| entry.path()) {
