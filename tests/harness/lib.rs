@@ -7,6 +7,8 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use lines::{Following, Wire};
+#[cfg(target_os = "linux")]
+pub use processes::with_descriptors;
 pub use processes::{is_alive, kill_hard};
 #[cfg(unix)]
 pub use world::write_script;

@@ -54,3 +54,14 @@ pub fn kill_hard(pid: u32) {
     imp::kill(pid);
     crate::eventually("the process to die", || !is_alive(pid));
 }
+
+/// Runs `work` while the process can open no descriptor numbered `limit` or higher.
+#[cfg(target_os = "linux")]
+pub fn with_descriptors<T>(pid: u32, limit: u64, work: impl FnOnce() -> T) -> T {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+    let set = |limit| prlimit(Pid::from_raw(pid as i32), Resource::Nofile, limit).unwrap();
+    let usual = set(Rlimit { current: Some(limit), ..getrlimit(Resource::Nofile) });
+    let outcome = work();
+    set(usual);
+    outcome
+}

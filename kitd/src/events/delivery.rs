@@ -159,10 +159,8 @@ impl Delivery {
     }
 
     fn record(&self, slot: &Slot) {
-        if let Some(seq) = self.flight.seq
-            && let Err(error) = self.flight.events.history.write_slot(seq, self.index, slot)
-        {
-            tracing::warn!("{error}");
+        if let Some(seq) = self.flight.seq {
+            self.flight.events.record(seq, self.index, slot);
         }
     }
 

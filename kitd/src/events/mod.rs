@@ -4,6 +4,7 @@
 //! subscriber's queue. The history is also all that daemons know of each other: one that takes
 //! over from another reads there which handlers it must still wait for.
 
+mod arrears;
 mod delivery;
 mod emit;
 mod history;
@@ -26,6 +27,7 @@ pub struct Events {
     host: Arc<Host>,
     registry: Arc<Registry>,
     history: history::History,
+    arrears: arrears::Arrears,
     intake: Arc<tokio::sync::Mutex<intake::Intake>>,
     queues: queues::Queues,
     audience: live::Audience,
@@ -40,6 +42,7 @@ impl Events {
             host: host.clone(),
             registry: registry.clone(),
             history: history::History::new(dir, host.mode != Mode::Stdio),
+            arrears: Mutex::default(),
             intake: Arc::default(),
             queues: queues::Queues::new(host),
             audience: live::Audience::default(),

@@ -156,6 +156,28 @@ fn on_a_full_disk_events_still_go_out_in_order_and_the_result_says_so() {
     assert_eq!((stage.emit("stop", 3).seqs, stage.findings()), (vec![Some(2)], vec![]));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn what_happens_while_descriptors_have_run_out_is_recorded_afterwards() {
+    let stage = Stage::with_recap(&[]);
+    stage.hold("recap", "start");
+    stage.emit("start", 1);
+    stage.emit("stop", 1);
+    let handler = kit_tests::wait_for("its pid", || stage.delivery("1.1")["pid"].as_u64());
+    let daemon = stage.daemon_pid().unwrap();
+    let process = || fs::read_to_string(format!("/proc/{handler}/stat"));
+    kit_tests::with_descriptors(daemon, 1, || {
+        stage.release("recap", "start");
+        kit_tests::eventually("the handler to be reaped", || process().is_err());
+        // The failure leaves no trace to wait for. A slow machine only makes this test milder.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    });
+    stage.at_rest(2);
+    assert_eq!(stage.delivery("1.1")["exitCode"], 0);
+    let second = stage.delivery("2.1");
+    assert!(second["outstanding"] == true || second["exitCode"] == 0, "{second}");
+}
+
 #[test]
 fn with_no_state_folder_events_still_go_out() {
     let mut stage = Stage::with_recap(&[]);

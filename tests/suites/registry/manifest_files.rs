@@ -114,22 +114,15 @@ fn links_are_followed_and_kept_and_a_named_pipe_is_not_waited_for() {
 #[cfg(target_os = "linux")]
 #[test]
 fn having_no_descriptor_left_is_an_error_and_never_a_verdict_on_a_file() {
-    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
     let world = World::new();
     world.put(&world.manifest("present"));
     let mut wire = world.wire();
-    let daemon =
-        Pid::from_raw(wire.call("daemon.status", json!({}))["pid"].as_i64().unwrap() as i32);
-    let usual = prlimit(
-        daemon,
-        Resource::Nofile,
-        Rlimit { current: Some(3), ..getrlimit(Resource::Nofile) },
-    )
-    .unwrap();
-    for name in ["present", "absent"] {
-        wire.send(1, "registry.find", json!({ "name": name }));
-        assert_eq!(wire.message()["error"]["data"]["code"], "IO", "{name}");
-    }
-    prlimit(daemon, Resource::Nofile, usual).unwrap();
+    let daemon = wire.call("daemon.status", json!({}))["pid"].as_u64().unwrap();
+    kit_tests::with_descriptors(daemon as u32, 3, || {
+        for name in ["present", "absent"] {
+            wire.send(1, "registry.find", json!({ "name": name }));
+            assert_eq!(wire.message()["error"]["data"]["code"], "IO", "{name}");
+        }
+    });
     assert_eq!(wire.call("registry.list", json!({}))["invalid"], json!([]));
 }

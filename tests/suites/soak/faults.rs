@@ -2,8 +2,7 @@
 
 use std::{fs, io::Write, sync::atomic::Ordering::SeqCst, thread::sleep, time::Duration};
 
-use kit_tests::{kill_hard, wait_for};
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
+use kit_tests::{eventually, kill_hard, wait_for, with_descriptors};
 
 use crate::Soak;
 
@@ -28,24 +27,24 @@ impl Fault {
         let daemon = daemon_pid(soak);
         soak.epoch.fetch_add(1, SeqCst);
         match self {
-            Self::Kill => kill_hard(daemon),
+            Self::Kill => {
+                kill_hard(daemon);
+                // A child that it was just starting keeps its connections open, and its lock held.
+                eventually("a successor", || soak.world.client().start_daemon().is_ok());
+            }
             Self::FullDisk => {
                 let mut filler = tempfile::tempfile_in(&soak.world.root).unwrap();
                 for size in [1 << 20, 1 << 12] {
                     while filler.write_all(&vec![0; size]).is_ok() {}
                 }
                 sleep(LASTS);
+                // Closing it is not enough: a child between its fork and its exec may share it.
+                filler.set_len(0).unwrap();
             }
             Self::FewDescriptors => {
-                let limit =
-                    |limit| prlimit(Pid::from_raw(daemon as i32), Resource::Nofile, limit).unwrap();
-                let maximum = rustix::process::getrlimit(Resource::Nofile).maximum;
                 // Every client holds one, so from here on some requests get theirs and some do not.
                 let open = fs::read_dir(format!("/proc/{daemon}/fd")).unwrap().count() as u64;
-                let usual =
-                    limit(Rlimit { current: Some(open - fastrand::u64(..open / 4)), maximum });
-                sleep(LASTS);
-                limit(usual);
+                with_descriptors(daemon, open - fastrand::u64(..open / 4), || sleep(LASTS));
             }
             Self::NoWatches => {
                 let usual = fs::read(WATCH_LIMIT).unwrap();
