@@ -76,8 +76,9 @@ impl Link {
         } else {
             launch::find_kitd(ctx)
         };
-        let mut hello = Hello { kitd: kitd.as_ref().ok().cloned() };
-        for _ in 0..ATTEMPTS {
+        for attempt in 1..=ATTEMPTS {
+            // An older copy's client may win the race to start one. In the end any daemon will do.
+            let hello = Hello { kitd: kitd.clone().ok().filter(|_| attempt < ATTEMPTS) };
             if let Some(mut link) = Self::connect(&paths.socket)? {
                 match link.greet(&hello) {
                     Err(error) if may_send_again(Effect::Repeatable, &error) => {}
@@ -85,7 +86,6 @@ impl Link {
                 }
             }
             launch::start_shared(kitd.as_ref().map_err(Error::clone)?, ctx, paths)?;
-            hello.kitd = None;
         }
         Err(unavailable("the daemon keeps stopping as soon as it has started".into()))
     }

@@ -41,8 +41,8 @@ async function shared(endpoint: Endpoint): Promise<Connection> {
     if (ctx.platform === 'win32' ? starts > 0 : isOwnSocketThere(socket)) {
       try {
         const connection = new Connection((receiver) => openSocket(socket, receiver))
-        const mayUpgrade = starts === (ctx.platform === 'win32' ? 1 : 0)
-        return await greet(connection, mayUpgrade ? kitd : undefined)
+        // An older copy's client may win the race to start one. In the end any daemon will do.
+        return await greet(connection, starts < ATTEMPTS ? kitd : undefined)
       } catch (error) {
         if (!maySendAgain('daemon.hello', error)) throw error
       }
