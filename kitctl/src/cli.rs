@@ -33,6 +33,7 @@ fn command_for(word: &str) -> clap::Command {
         .version(kit_protocol::VERSION)
         .disable_version_flag(true)
         .args_override_self(true)
+        .max_term_width(100)
         .arg(json.help("Print one line of JSON for each result or failure"))
         .arg(version.action(ArgAction::Version).help("Print the version"));
     commands::add_for(word, root).long_about(None).about(

@@ -192,3 +192,16 @@ fn stable_bin_prefers_a_launcher_that_is_the_same_tool() {
     assert_eq!(stable("1.0.0"), json!([launcher]));
     assert_eq!(stable("1.0.1"), json!(["fallback"]));
 }
+
+#[test]
+fn a_mistyped_name_gets_the_near_one_and_an_absent_tool_does_not() {
+    let world = World::new();
+    world.put(&world.manifest("inkwell"));
+    let hint = |args: &[&str]| world.kitctl(&[&["--json"], args].concat()).error()["hint"].take();
+    for args in [["find", "inkwlel"], ["find", "Inkwel"], ["invoke", "inkwel"]] {
+        assert_eq!(hint(&args), "did you mean inkwell?");
+    }
+    assert_eq!(hint(&["find", "recap"]), "install recap and run its setup");
+    let outdated = hint(&["find", "inkwell", "--min-version", "2.0.0"]);
+    assert_eq!(outdated, "inkwell 1.0.0 is installed; upgrade it");
+}

@@ -4,6 +4,7 @@ use kit_protocol::{
 };
 use serde_json::json;
 
+use super::near_name;
 use crate::{
     app::{App, Exit},
     text::{Table, Tone},
@@ -29,8 +30,9 @@ impl Find {
         let capability = Some(OneOrMany::Many(self.capability));
         let conditions = Conditions { capability, min_version: self.min_version };
         if let Some(name) = self.name {
-            let find = registry::Find { name, conditions, verify: self.verify };
-            let found = app.call_slow("asking the tool", &Require { find, hint: None })?;
+            let find = registry::Find { name: name.clone(), conditions, verify: self.verify };
+            let found = app.call_slow("asking the tool", &Require { find, hint: None });
+            let found = found.map_err(|error| near_name::suggest(app, &name, error))?;
             return app.done(&found, |found| table(std::slice::from_ref(found)));
         }
         let tools = app.call(&FindByCapability { conditions })?;

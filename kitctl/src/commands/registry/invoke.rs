@@ -3,6 +3,7 @@ use std::io::IsTerminal;
 use kit_protocol::{Error, ErrorCode, Result, envelope::Received, tool};
 use serde_json::Value;
 
+use super::near_name;
 use crate::{
     app::{App, Exit, note, write_exactly, write_text},
     input, text,
@@ -33,7 +34,8 @@ impl Invoke {
             args: self.args,
             ..tool::Invoke::default()
         };
-        let answer = app.call_slow(&format!("running {}", request.tool), &request)?;
+        let answer = app.call_slow(&format!("running {}", request.tool), &request);
+        let answer = answer.map_err(|error| near_name::suggest(app, &request.tool, error))?;
         note(&text::lines(&answer.stderr));
         let envelope = Received::parse(answer.envelope.get());
         let envelope = envelope.ok_or_else(|| Error::internal("the envelope is not valid"))?;

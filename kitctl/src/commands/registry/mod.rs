@@ -5,6 +5,7 @@ mod doctor;
 mod find;
 mod invoke;
 mod ls;
+mod near_name;
 mod register;
 mod unregister;
 mod watch;
