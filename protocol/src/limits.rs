@@ -7,3 +7,7 @@ pub const SUBSCRIPTIONS_PER_CONNECTION: u32 = 256;
 pub const MANIFEST_BYTES: usize = 1 << 20;
 pub const MANIFESTS: usize = 10_000;
 pub const TOOL_OUTPUT_BYTES: usize = 64 << 20;
+
+pub fn request_is_too_long() -> crate::Error {
+    crate::Error::limit(format!("the request is over the limit of {} MiB", REQUEST_BYTES >> 20))
+}

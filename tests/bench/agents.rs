@@ -17,7 +17,7 @@ use kit_protocol::{
 use kit_tests::{World, program};
 use serde_json::json;
 
-use crate::measure::{Report, Target, medians, process, time};
+use crate::measure::{Report, Target, cache, medians, process, time};
 
 const FIRST_TEXT_ALLOWANCE: Duration = Duration::from_millis(5);
 
@@ -34,9 +34,8 @@ pub fn run(report: &mut Report) {
     if std::env::var_os("RIG_URL").is_some() {
         return measure(&mut |row| println!("{}", json!(row)));
     }
-    let cache = std::env::var("KIT_CI_CACHE").unwrap_or("/var/tmp/kit-ci".into());
     let mut rig = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("rig/with-agents"));
-    rig.arg(Path::new(&cache).join("agents")).arg("--").arg(program("kit-bench")).arg("agents");
+    rig.arg(cache().join("agents")).arg("--").arg(program("kit-bench")).arg("agents");
     let mut rig = rig.stdout(Stdio::piped()).spawn().unwrap();
     let lines = BufReader::new(rig.stdout.take().unwrap()).lines().map_while(Result::ok);
     for (work, baseline, [ours, theirs], goal) in

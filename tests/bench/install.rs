@@ -174,8 +174,7 @@ fn write_sources(ours: &Path, theirs: &Path, size: &Size) -> Value {
 
 /// The baseline's script, installed if need be.
 fn rulesync() -> PathBuf {
-    let cache = std::env::var("KIT_CI_CACHE").unwrap_or("/var/tmp/kit-ci".into());
-    let folder = Path::new(&cache).join("rulesync");
+    let folder = crate::measure::cache().join("rulesync");
     let package = folder.join("node_modules/rulesync");
     if !fs::read_to_string(package.join("package.json"))
         .is_ok_and(|it| it.contains(&format!("\"version\": \"{RULESYNC}\"")))

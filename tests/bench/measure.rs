@@ -42,6 +42,11 @@ pub fn node() -> PathBuf {
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
+/// Where `run` has installed the baselines and the agents.
+pub fn cache() -> PathBuf {
+    std::env::var_os("KIT_CI_CACHE").expect("start this with tests/bench/run").into()
+}
+
 #[derive(Clone, Copy)]
 pub enum Target {
     /// The baseline takes at least this many times as long.

@@ -4,7 +4,6 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use jsonrpsee::core::server::MethodSink;
 use kit_protocol::{
-    Error,
     daemon::{GOODBYE, Mode},
     limits,
 };
@@ -14,7 +13,7 @@ use tokio::{
 };
 
 use super::{
-    dispatch::{Dispatcher, Message, Reply, error_line},
+    dispatch::{Dispatcher, Reply, error_line},
     framing::{self, Frame, Frames},
     router::Routes,
     session::Session,
@@ -76,7 +75,7 @@ pub async fn serve(peer: Peer<'_>, routes: &Arc<Routes>, host: &Arc<Host>) -> En
             };
             let reply = match frame {
                 Frame::Line(line) => dispatcher.dispatch(&line),
-                Frame::TooLong => Reply::Now(too_long()),
+                Frame::TooLong => Reply::Now(error_line(limits::request_is_too_long())),
                 Frame::End => break,
             };
             match reply {
@@ -118,9 +117,4 @@ async fn say_goodbye(sink: &MethodSink) {
     if let Ok(goodbye) = serde_json::from_str(GOODBYE) {
         let _ = sink.send(goodbye).await;
     }
-}
-
-fn too_long() -> Message {
-    let limit = limits::REQUEST_BYTES >> 20;
-    error_line(Error::limit(format!("the request is over the limit of {limit} MiB")))
 }

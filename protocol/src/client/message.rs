@@ -24,8 +24,7 @@ pub fn with_context(mut json: String, ctx: &Context) -> Result<String> {
 fn within_limit(json: String) -> Result<String> {
     const FRAMING_BYTES: usize = 128;
     if json.len() + FRAMING_BYTES > limits::REQUEST_BYTES {
-        let limit = limits::REQUEST_BYTES >> 20;
-        return Err(Error::limit(format!("the request is over the limit of {limit} MiB")));
+        return Err(limits::request_is_too_long());
     }
     Ok(json)
 }

@@ -134,11 +134,9 @@ fn descendants() -> Vec<Pid> {
         return Vec::new();
     }
     let parent_and_pid = |entry: fs::DirEntry| -> Option<(i32, i32)> {
+        const PARENT: usize = 1;
         let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        // The name, in parentheses, may hold anything. The state and the parent follow it.
-        let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-        Some((fields.split_whitespace().nth(1)?.parse().ok()?, pid))
+        Some((super::imp::stat_field(pid, PARENT)?.1 as i32, pid as i32))
     };
     let mut children = HashMap::<i32, Vec<i32>>::new();
     for (parent, pid) in

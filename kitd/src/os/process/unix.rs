@@ -85,6 +85,14 @@ impl Tree {
     }
 }
 
+/// The state of a process in /proc, and the number that stands `place` fields after it.
+pub(super) fn stat_field(pid: u32, place: usize) -> Option<(char, u64)> {
+    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The name, in parentheses, may hold anything. The state follows it.
+    let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.trim_start();
+    Some((fields.chars().next()?, fields.split(' ').nth(place)?.parse().ok()?))
+}
+
 /// On Linux this stays the running version even after an upgrade has replaced the file.
 fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }

@@ -22,13 +22,9 @@ pub fn signal_of(status: ExitStatus) -> Option<i32> {
 /// Tells a running process from any other that has had its pid. Nothing once it has exited.
 #[cfg(not(target_os = "macos"))]
 pub fn birth(pid: u32) -> Option<u64> {
-    const START_TIME_AFTER_STATE: usize = 18;
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The name, in parentheses, may hold anything. The state follows it.
-    let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-    let mut fields = fields.split_whitespace();
-    fields.next().filter(|state| !["Z", "X"].contains(state))?;
-    fields.nth(START_TIME_AFTER_STATE)?.parse().ok()
+    const START_TIME: usize = 19;
+    let (state, start) = crate::os::process::imp::stat_field(pid, START_TIME)?;
+    (!['Z', 'X'].contains(&state)).then_some(start)
 }
 
 /// Tells a running process from any other that has had its pid. Nothing once it has exited.
