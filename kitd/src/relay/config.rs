@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use kit_protocol::{Context, Error, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use unicode_normalization::UnicodeNormalization;
 
 use super::{project::Project, redact::Redactor};
 use crate::os::files;
@@ -135,8 +134,6 @@ impl Layers {
             Patterns::One(pattern) => vec![pattern],
             Patterns::Many(patterns) => patterns,
         });
-        // An accent has two spellings, and a Mac's file names may have the other.
-        let spellings = patterns.flat_map(|it| [it.nfc().collect(), it.nfd().collect()]);
-        spellings.collect::<indexmap::IndexSet<String>>().into_iter().collect()
+        patterns.collect()
     }
 }

@@ -3,10 +3,14 @@
 //! The two read much of the same text differently (`\w`, `\<`, `[a&&b]`, `[^]`, a lone `{`), so every piece is
 //! written out again rather than passed along.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::escapes::{hex, utf16};
 
 const DEEPEST: usize = 50;
 const ANYTHING: &str = r"[\x{0}-\x{10ffff}]";
+/// A letter and its accents as separate characters, which is how a Mac may spell a file's name.
+const DECOMPOSED: &str = r"[A-Za-z][\x{300}-\x{36f}]+";
 const NOTHING: &str = r"[^\x{0}-\x{10ffff}]";
 
 pub struct Translation {
@@ -19,7 +23,8 @@ pub struct Translation {
 
 /// `None` if the pattern is invalid. With `loose`, repetition is greedy, and unbounded where it is large.
 pub fn translate(source: &str, loose: bool) -> Option<Translation> {
-    let mut reader = Reader { rest: source, loose, unsupported: None };
+    let source: String = source.nfc().collect();
+    let mut reader = Reader { rest: &source, loose, unsupported: None };
     let (regex, needs) = reader.alternatives(0)?;
     reader.rest.is_empty().then_some(Translation { regex, unsupported: reader.unsupported, needs })
 }
@@ -37,6 +42,14 @@ enum Piece {
 }
 
 impl Piece {
+    /// Outside a class, where it can match either spelling of an accent.
+    fn alone(self) -> String {
+        match self {
+            Self::One(letter) if has_accent(letter) => format!("(?:{letter}|{})", letter.nfd()),
+            other => other.written(),
+        }
+    }
+
     fn written(self) -> String {
         match self {
             Self::One(character) if character.is_alphanumeric() => character.into(),
@@ -44,6 +57,10 @@ impl Piece {
             Self::Class(class) => class,
         }
     }
+}
+
+fn has_accent(letter: char) -> bool {
+    letter.is_alphabetic() && letter.nfd().count() > 1
 }
 
 impl<'a> Reader<'a> {
@@ -96,8 +113,8 @@ impl<'a> Reader<'a> {
                 self.unsupported = Some("has a back-reference");
                 "(?:.*)".into()
             }
-            '\\' => self.escape()?.written(),
-            other => Piece::One(other).written(),
+            '\\' => self.escape()?.alone(),
+            other => Piece::One(other).alone(),
         };
         Some((atom, None))
     }
@@ -183,6 +200,9 @@ impl<'a> Reader<'a> {
             (true, true) => ANYTHING.into(),
             (true, false) => NOTHING.into(),
             (false, true) => format!("[^{members}]"),
+            (false, false) if members.contains(has_accent) => {
+                format!("(?:{DECOMPOSED}|[{members}])")
+            }
             (false, false) => format!("[{members}]"),
         })
     }

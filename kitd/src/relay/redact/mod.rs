@@ -12,6 +12,7 @@ mod headers;
 mod javascript;
 mod labels;
 mod names;
+mod operands;
 mod paths;
 mod patterns;
 mod programs;

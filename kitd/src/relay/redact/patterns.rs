@@ -28,30 +28,29 @@ enum Problem {
     Invalid,
 }
 
+impl Problem {
+    /// Completes "the pattern…".
+    fn worded(self, is_applied: bool, if_loose: &str, if_invalid: &str) -> String {
+        match self {
+            _ if !is_applied => "is too large, and is not applied".into(),
+            Self::Loosened(why) => format!("{why}, so {if_loose}"),
+            Self::Invalid => {
+                format!("is not a valid regular expression, so it is matched as {if_invalid}")
+            }
+        }
+    }
+}
+
 pub fn for_text(sources: &[String], problems: &mut Vec<String>) -> Vec<Pattern> {
-    let compile = |(index, source): (usize, &String)| {
+    let compile = |(source, number): (&String, usize)| {
         let (pattern, problem) = compile(source, false, &regex::escape(source));
+        let loose = "every line that it might match is hidden whole";
+        let problem = problem.map(|it| it.worded(pattern.is_some(), loose, "plain text"));
         // The pattern may spell out the secret, so it goes by its number.
-        problems.extend(problem.map(|problem| {
-            let outcome = match (problem, &pattern) {
-                (_, None) => "is too large, and is not applied".into(),
-                (Problem::Loosened(why), _) => {
-                    format!("{why}, so every line that it might match is hidden whole")
-                }
-                (Problem::Invalid, _) => {
-                    "is not a valid regular expression, so it is matched as plain text".into()
-                }
-            };
-            format!("redact pattern {} {outcome}", index + 1)
-        }));
+        problems.extend(problem.map(|problem| format!("redact pattern {number} {problem}")));
         pattern
     };
-    sources
-        .iter()
-        .enumerate()
-        .filter(|(_, source)| !source.is_empty())
-        .filter_map(compile)
-        .collect()
+    sources.iter().zip(1..).filter(|(source, _)| !source.is_empty()).filter_map(compile).collect()
 }
 
 pub fn for_paths(sources: &[String], problems: &mut Vec<String>) -> Vec<Pattern> {
@@ -59,18 +58,9 @@ pub fn for_paths(sources: &[String], problems: &mut Vec<String>) -> Vec<Pattern>
         // What is no regular expression is most often a glob, such as `*.sql`.
         let glob = regex::escape(source).replace(r"\*\*/", "").replace(r"\*", ".*");
         let (pattern, problem) = compile(source, true, &glob);
-        problems.extend(problem.map(|problem| {
-            let outcome = match (problem, &pattern) {
-                (_, None) => "is too large, and is not applied".into(),
-                (Problem::Loosened(why), _) => {
-                    format!("{why}, so every path that it might match is excluded")
-                }
-                (Problem::Invalid, _) => {
-                    "is not a valid regular expression, so it is matched as a glob".into()
-                }
-            };
-            format!("excludePaths pattern `{source:.200}` {outcome}")
-        }));
+        let loose = "every path that it might match is excluded";
+        let problem = problem.map(|it| it.worded(pattern.is_some(), loose, "a glob"));
+        problems.extend(problem.map(|it| format!("excludePaths pattern `{source:.200}` {it}")));
         pattern
     };
     sources.iter().filter(|source| !source.is_empty()).filter_map(compile).collect()
@@ -86,7 +76,10 @@ fn compile(source: &str, any_case: bool, if_invalid: &str) -> (Option<Pattern>, 
             .size_limit(COMPILED_BYTES)
             .build()
     };
-    let invalid = || (build(if_invalid).ok().map(Pattern::Exact), Some(Problem::Invalid));
+    let invalid = || {
+        let plain = javascript::translate(if_invalid, false).and_then(|it| build(&it.regex).ok());
+        (plain.map(Pattern::Exact), Some(Problem::Invalid))
+    };
     let Some(exact) = javascript::translate(source, false) else { return invalid() };
     let why = match (exact.unsupported, build(&exact.regex)) {
         (None, Ok(regex)) => return (Some(Pattern::Exact(regex)), None),

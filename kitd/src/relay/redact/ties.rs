@@ -68,7 +68,7 @@ pub fn tie(text: &[u8], name: &Range<usize>) -> Option<(usize, Tie)> {
             let start = if text[at..continued].starts_with(b"\\\n") { continued } else { at };
             (text.get(start) != Some(&b'-')).then_some((start, Tie::Tight))
         }
-        _ if ["ENV ", "setx ", "setenv "]
+        _ if ["ENV ", "setx ", "setenv ", "config set ", "configure set "]
             .iter()
             .any(|setter| text[..name.start].ends_with(setter.as_bytes())) =>
         {

@@ -98,7 +98,7 @@ fn random_strings_go_and_hashes_stay() {
 #[test]
 fn long_runs_of_false_starts_finish() {
     let starts = r#"token=$ token=( token=" token password: sk- eyJ re_a AKIA :// a://b: [ \ <private> -p Cookie:a=;
-        PuTTY-User-Key-File- PRIVATE_KEY----- -----BEGIN_PRIVATE_KEY----- curl_-u_ mysql_-p$ a/"#;
+        PuTTY-User-Key-File- PRIVATE_KEY----- -----BEGIN_PRIVATE_KEY----- curl_-u_ mysql_-p$ a/ mkpasswd_ sqlplus_a/ net_user_' htpasswd_-b_"#;
     for start in starts.split_whitespace() {
         let token = fill(" ghp_‹a36›", &mut Rng::with_seed(4));
         let text = start.replace('_', " ").repeat(60_000 / start.len()) + &token;

@@ -78,6 +78,26 @@ fn code_and_prose_about_secrets_stay() {
 }
 
 #[test]
+fn programs_that_can_take_a_password_stay_when_given_none() {
+    assert_none(changed([
+        "htpasswd -c /etc/nginx/.htpasswd deploy && nginx -s reload",
+        r#"htpasswd -b users deploy "$DEPLOY_PASSWORD""#,
+        "htpasswd -b users deploy\nsystemctl reload nginx",
+        "Use `htpasswd -b` with three more words, or openssl passwd to hash one.",
+        "openssl passwd -6 -in words.list",
+        "net user deploy /delete 2>errors",
+        "The net package lets a user open many sockets.",
+        "mysqladmin -u root password; systemctl restart mysql",
+        "redis-cli get auth",
+        "sqlplus / as sysdba",
+        "sqlplus /nolog @reports/daily",
+        r#"ssh-keygen -t ed25519 -N "" -f deploy"#,
+        "npm config set registry https://example.com",
+        "grep -c needle <<< haystack",
+    ]));
+}
+
+#[test]
 fn private_spans_are_hidden() {
     for (text, expected) in [
         ("a <private>b\nc</private> d <PRIVATE>e</Private>", "a [private] d [private]"),

@@ -20,6 +20,9 @@ fn patterns_mean_what_they_do_in_javascript() {
         (r"(a+)+b", "aaab", "█"),
         (r"x*", "axb", "a█b"),
         (r"piñón", r#"["pi\u00f1\u00f3n"]"#, r#"["█"]"#),
+        ("café+ pin\u{303}a", "cafe\u{301}e\u{301} piña", "█"),
+        (r"id:[a-zÀ-ÿ]+", "id:josé id:pe\u{301}rez", "█ █"),
+        (r"[ñ]", "n ñ", "n █"),
         (r"redacted|pattern", "a pattern", "a █"),
     ] {
         let (redactor, problems) = with_pattern(pattern);
@@ -39,6 +42,7 @@ fn what_cannot_be_expressed_is_reported_and_hides_more() {
         (r"[\ud800-\udbff][\udc00-\udfff]x", "😀x\n\nb", "█\n\nb", "surrogate"),
         (r"z(\S{1,900}){1,900}", "a zb\nc", "█\nc", "repeats too much"),
         (r"op(en", "a op(en b", "a █ b", "plain text"),
+        (r"(é#-&~", "a (e\u{301}#-&~ b", "a █ b", "plain text"),
     ] {
         let (redactor, problems) = with_pattern(pattern);
         assert_eq!(hide(&redactor, text), expected, "{pattern}");
