@@ -59,29 +59,30 @@ impl Limit {
 }
 
 impl Relay {
-    pub(super) fn activity(&self) -> Activity {
-        let bytes = files::read(&self.own_file(FILE), 1 << 20).ok().flatten();
-        bytes.and_then(|bytes| text::decode_json(&bytes).ok()).unwrap_or_default()
+    /// A damaged file counts as empty, but one that cannot be read must not be replaced.
+    pub(super) fn activity(&self) -> Result<Activity> {
+        let file = self.own_file(FILE);
+        let bytes = files::read(&file, 16 << 20).at("read", &file)?;
+        Ok(bytes.and_then(|bytes| text::decode_json(&bytes).ok()).unwrap_or_default())
     }
 
     /// A relay is worth having even where this cannot be written, as in a sandbox.
     fn change_activity(&self, change: impl Fn(&mut Activity)) {
         let changed = || {
-            let before = self.activity();
-            let mut after = before.clone();
-            change(&mut after);
-            (after != before).then_some(Activity { version: 1, ..after })
+            self.activity().map(|before| {
+                let mut after = before.clone();
+                change(&mut after);
+                (after != before).then_some(Activity { version: 1, ..after })
+            })
         };
-        let write = || -> Result<()> {
+        let write = |_| {
             let file = self.own_file(FILE);
             let _lock = self.host.locks.lock(&file)?;
-            let Some(activity) = changed() else { return Ok(()) };
+            let Some(activity) = changed()? else { return Ok(()) };
             files::write_atomically(&file, &json::pretty(&activity), Access::Private)
                 .at("write", &file)
         };
-        if changed().is_some()
-            && let Err(error) = write()
-        {
+        if let Err(error) = changed().and_then(|it| it.map_or(Ok(()), write)) {
             tracing::debug!("{error}");
         }
     }
@@ -95,8 +96,15 @@ impl Relay {
         });
     }
 
+    /// One that is read only after it has ended says nothing of a later one.
     pub(super) fn note_limit(&self, agent: AgentId, limit: &Limit) {
-        self.change_activity(|activity| drop(activity.limits.insert(agent, limit.clone())));
+        self.change_activity(|Activity { limits, .. }| {
+            if limit.lasts_until().is_some()
+                || limits.get(&agent).is_none_or(|it| it.at <= limit.at)
+            {
+                limits.insert(agent, limit.clone());
+            }
+        });
     }
 
     pub(super) fn note_working(&self, agent: AgentId, at: Time) {
@@ -117,8 +125,8 @@ impl Relay {
         });
     }
 
-    pub fn costs(&self) -> RelayCosts {
-        let Activity { totals: agents, last_week: events, .. } = self.activity();
+    pub fn costs(&self) -> Result<RelayCosts> {
+        let Activity { totals: agents, last_week: events, .. } = self.activity()?;
         let (mut last_week, mut overall) = <(RelayTally, RelayTally)>::default();
         for (_, spent) in events.iter().filter(|(at, _)| at.is_within(WEEK)) {
             spent.add_to(&mut last_week);
@@ -128,6 +136,6 @@ impl Relay {
             overall.deferred_asks += tally.deferred_asks;
             overall.narratives += tally.narratives;
         }
-        RelayCosts { last_week, overall, agents }
+        Ok(RelayCosts { last_week, overall, agents })
     }
 }

@@ -73,3 +73,31 @@ pub fn is_due(
         && has_work
         && (narrative.is_none() || has_commits || session.turns >= config.ask_after_turns)
 }
+
+#[cfg(test)]
+mod tests {
+    use kit_protocol::{Context, agent::AgentId};
+
+    use super::*;
+
+    #[test]
+    fn each_wait_ends_when_it_is_said_to() {
+        let config = Config::load(None, &Context::default());
+        let after_ask = |minutes| {
+            let asked_at = Some(Time::minutes_ago(minutes));
+            is_allowed(
+                &config,
+                Some(&Session { asked_at, ..Session::new(AgentId::Claude, "") }),
+                None,
+            )
+        };
+        assert_eq!([11, 12].map(after_ask), [false, true]);
+        let after_save = |minutes| {
+            let saved = serde_json::json!({ "at": Time::minutes_ago(minutes), "narrative": "" });
+            is_allowed(&config, None, Some(&serde_json::from_value(saved).unwrap()))
+        };
+        assert_eq!([19, 20].map(after_save), [false, true]);
+        let stands = |minutes| still_stands(&config, Time::minutes_ago(minutes), None);
+        assert_eq!([12 * 60 - 1, 12 * 60].map(stands), [true, false]);
+    }
+}

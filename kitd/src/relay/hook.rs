@@ -6,7 +6,6 @@ use std::{
     time::Instant,
 };
 
-use jiff::SignedDuration;
 use kit_protocol::{
     Context, Error, Result,
     agent::AgentId,
@@ -29,8 +28,6 @@ use crate::agents::{
     self,
     relay::{Attendance, Hook, Moment, Relayed},
 };
-
-const BETWEEN_PRUNINGS: SignedDuration = SignedDuration::from_hours(24);
 
 struct Call {
     site: Site,
@@ -77,7 +74,7 @@ impl Relay {
         let moment = event.map_or(Moment::Progress, |event| event.moment);
         let mut hook = agent.hook(moment, payload.as_ref().unwrap_or_default());
         hook.transcript = hook.transcript.map(|path| ctx.absolute(path));
-        let site = self.site_at(&ctx.absolute(hook.cwd.take().unwrap_or_default()), ctx);
+        let site = self.site_at(&ctx.absolute(hook.cwd.take().unwrap_or_default()), ctx)?;
         self.log_if_probing(request, payload, site.as_ref(), ctx);
         let Some(site) = site.filter(|_| event.is_some() && !hook.is_inside_subagent) else {
             return Ok(None);
@@ -112,7 +109,7 @@ impl Relay {
 impl Call {
     fn session_start(&self, hook: &Hook) -> Result<Option<String>> {
         let view = self.site.view(self.answer_by)?;
-        let own = view.sessions.position(self.id, hook).map(|index| &view.sessions.list[index]);
+        let own = view.sessions.of(self.id, hook);
         let captured = &view.state.captured;
         let wrote_it = captured.agent == self.id.as_str()
             && captured.session.as_ref() == Some(own.map_or(&hook.session, |session| &session.id));
@@ -125,7 +122,7 @@ impl Call {
     fn prompt(&self, hook: &Hook) -> Result<Option<String>> {
         let site = &self.site;
         let held = site.hold(site.join_queue()?, patiently())?;
-        let mut sessions = site.sessions();
+        let mut sessions = site.sessions()?;
         let session = sessions.touch(site, self.id, hook);
         (session.prompted_at, session.is_open, session.is_caught_up) =
             (Some(Time::now()), true, false);
@@ -155,7 +152,8 @@ impl Call {
     /// the capture.
     fn may_ask_now(&self, hook: &Hook) -> bool {
         let (site, sessions) = (&self.site, self.site.sessions());
-        let session = sessions.position(self.id, hook).map(|index| &sessions.list[index]);
+        let Ok(sessions) = sessions else { return false };
+        let session = sessions.of(self.id, hook);
         let is_allowed =
             |state: State| ask::is_allowed(site.config(), session, state.narrative.as_ref());
         !self.has_prompt_hook(&sessions)
@@ -169,7 +167,7 @@ impl Call {
     fn capture(&self, place: Place, mut hook: Hook, can_ask_now: bool) -> Result<bool> {
         let (site, moment, deadline) = (&self.site, hook.moment, patiently());
         let held = site.hold(place, deadline)?;
-        let mut sessions = site.sessions();
+        let mut sessions = site.sessions()?;
         site.collect_inbox(&held, &sessions, deadline)?;
         let can_defer = self.has_prompt_hook(&sessions);
         let session = sessions.touch(site, self.id, &hook);
@@ -200,10 +198,7 @@ impl Call {
             // Whoever resumes it might be a script.
             session.is_ask_pending = attendance() != Attendance::Unknown;
         }
-        let is_time_to_prune = !sessions.pruned_at.is_some_and(|at| at.is_within(BETWEEN_PRUNINGS));
-        if is_time_to_prune {
-            sessions.pruned_at = Some(Time::now());
-        }
+        let is_time_to_prune = sessions.take_turn_to_prune();
         site.store_sessions(&held, &sessions)?;
         site.relay.note_capture(self.id);
         if asks_now {

@@ -27,7 +27,7 @@ use crate::host::Host;
 pub struct Relay {
     host: Arc<Host>,
     queues: store::Queues,
-    tracked: git::TrackedCache,
+    tracked: store::TrackedCache,
 }
 
 impl Relay {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kit_protocol::Context;
+use kit_protocol::{Context, IoContext, Result};
 
 use crate::os::files;
 
@@ -22,8 +22,12 @@ pub struct Project {
 impl Project {
     /// The nearest repository or folder that `is_set_up`, or else the only repository just below.
     /// The home and temporary folders are never projects.
-    pub fn find(cwd: &Path, ctx: &Context, is_set_up: impl Fn(&Path) -> bool) -> Option<Self> {
-        let cwd = dunce::canonicalize(cwd).ok()?;
+    pub fn find(
+        cwd: &Path,
+        ctx: &Context,
+        is_set_up: impl Fn(&Path) -> bool,
+    ) -> Result<Option<Self>> {
+        let Ok(cwd) = dunce::canonicalize(cwd) else { return Ok(None) };
         let limits = limits(ctx);
         let upward = || cwd.ancestors().take_while(|dir| !limits.iter().any(|limit| limit == dir));
         let only_child = || {
@@ -33,12 +37,14 @@ impl Project {
                 !is_hidden && child.file_type().is_ok_and(|kind| kind.is_dir())
             });
             let mut repositories =
-                children.filter_map(|child| Self::repository(&child.path(), &cwd));
+                children.filter_map(|child| Self::repository(&child.path(), &cwd).ok()?);
             repositories.next().filter(|_| repositories.next().is_none())
         };
-        (upward().find_map(|dir| Self::repository(dir, &cwd)))
+        let nearest =
+            upward().find_map(|dir| Self::repository(dir, &cwd).transpose()).transpose()?;
+        Ok(nearest
             .or_else(|| Some(Self::plain(upward().find(|dir| is_set_up(dir))?, &cwd)))
-            .or_else(only_child)
+            .or_else(only_child))
     }
 
     /// `cwd` itself as a project without git, if it may be one.
@@ -52,38 +58,41 @@ impl Project {
         Self { root: root.into(), worktree: root.into(), git_dir: None, cwd: cwd.into() }
     }
 
-    fn repository(worktree: &Path, cwd: &Path) -> Option<Self> {
+    fn repository(worktree: &Path, cwd: &Path) -> Result<Option<Self>> {
         let dot_git = worktree.join(".git");
-        let git_dir = match dot_git.metadata().ok()?.is_dir() {
-            true => dot_git.clone(),
-            false => worktree.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?),
+        let git_dir = match dot_git.is_file().then(|| first_line(&dot_git)).transpose()? {
+            Some(line) => worktree.join(line.trim_start_matches("gitdir: ")),
+            None => dot_git.clone(),
         };
-        let main = || {
-            let resolve =
-                |file| dunce::canonicalize(git_dir.join(first_line(&git_dir.join(file))?)).ok();
-            let common = resolve("commondir")?;
-            // Any folder can claim to be a worktree of another repository, which must agree.
-            let is_linked = resolve("gitdir")? == dot_git
-                && dunce::canonicalize(&git_dir).ok()?.starts_with(&common);
-            Some(common.parent()?.to_owned()).filter(|_| is_linked && common.ends_with(".git"))
+        if !git_dir.join("HEAD").is_file() {
+            return Ok(None);
+        }
+        let resolve = |file| {
+            first_line(&git_dir.join(file)).map(|line| dunce::canonicalize(git_dir.join(line)).ok())
         };
-        let root = main().unwrap_or_else(|| worktree.into());
-        git_dir.join("HEAD").is_file().then(|| Self {
-            root,
-            worktree: worktree.into(),
-            git_dir: Some(git_dir),
-            cwd: cwd.into(),
-        })
+        let mut root = worktree.to_owned();
+        // Any folder can claim to be a worktree of another repository, which must agree.
+        if git_dir != dot_git
+            && let Some(common) = resolve("commondir")?.filter(|common| common.ends_with(".git"))
+            && resolve("gitdir")? == Some(dot_git)
+            && dunce::canonicalize(&git_dir).is_ok_and(|own| own.starts_with(&common))
+        {
+            root = common;
+            root.pop();
+        }
+        Ok(Some(Self { root, worktree: worktree.into(), git_dir: Some(git_dir), cwd: cwd.into() }))
     }
 
     /// The branch that is checked out or being rebased, if git's files name one.
-    pub fn branch_in_files(&self) -> Option<String> {
-        let git_dir = self.git_dir.as_ref()?;
-        let files = ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"].iter();
-        let mut lines = files.filter_map(|file| first_line(&git_dir.join(file)));
-        lines.find_map(|line| {
-            Some(line.trim_start_matches("ref: ").strip_prefix("refs/heads/")?.into())
-        })
+    pub fn branch_in_files(&self) -> Result<Option<String>> {
+        let Some(git_dir) = &self.git_dir else { return Ok(None) };
+        for file in ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"] {
+            let line = first_line(&git_dir.join(file))?;
+            if let Some(branch) = line.trim_start_matches("ref: ").strip_prefix("refs/heads/") {
+                return Ok(Some(branch.into()));
+            }
+        }
+        Ok(None)
     }
 
     /// What stands for the branch while `HEAD` is detached.
@@ -101,7 +110,8 @@ fn limits(ctx: &Context) -> Vec<PathBuf> {
     folders.filter_map(|folder| dunce::canonicalize(folder).ok()).collect()
 }
 
-fn first_line(file: &Path) -> Option<String> {
-    let bytes = files::read(file, 8 << 10).ok()??;
-    Some(String::from_utf8_lossy(&bytes).lines().next()?.into())
+/// Empty if the file is absent.
+fn first_line(file: &Path) -> Result<String> {
+    let bytes = files::read(file, 8 << 10).at("read", file)?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&bytes).lines().next().unwrap_or_default().into())
 }

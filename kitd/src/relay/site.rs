@@ -6,10 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use kit_protocol::{
-    Context, Error, Result,
-    relay::{NO_PROJECT, RELAY_TRACKED},
-};
+use kit_protocol::{Context, Error, ErrorCode, Result, relay::NO_PROJECT};
 
 use super::{
     Relay,
@@ -20,7 +17,7 @@ use super::{
 };
 
 /// How long a command waits for a capture, and a capture for git.
-pub const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Site {
     pub relay: Arc<Relay>,
@@ -34,12 +31,12 @@ pub struct Site {
 }
 
 impl Relay {
-    pub(super) fn site_at(self: &Arc<Self>, cwd: &Path, ctx: &Context) -> Option<Site> {
+    pub(super) fn site_at(self: &Arc<Self>, cwd: &Path, ctx: &Context) -> Result<Option<Site>> {
         let project = Project::find(cwd, ctx, |root| self.setup_file(root).is_file())?;
-        Some(self.site_in(project, ctx))
+        project.map(|project| self.site_in(project, ctx)).transpose()
     }
 
-    pub(super) fn site_in(self: &Arc<Self>, project: Project, ctx: &Context) -> Site {
+    pub(super) fn site_in(self: &Arc<Self>, project: Project, ctx: &Context) -> Result<Site> {
         let mut site = Site {
             relay: self.clone(),
             ctx: ctx.clone(),
@@ -49,12 +46,12 @@ impl Relay {
             branch: None,
             config: OnceLock::new(),
         };
-        site.branch = site.current_branch();
-        site
+        site.branch = site.current_branch()?;
+        Ok(site)
     }
 
     pub(super) fn site(self: &Arc<Self>, ctx: &Context) -> Result<Site> {
-        self.site_at(ctx.cwd(), ctx).ok_or_else(|| {
+        self.site_at(ctx.cwd(), ctx)?.ok_or_else(|| {
             Error::new(NO_PROJECT, format!("{} is not in a git repository", ctx.cwd().display()))
                 .with_hint(match Project::here(ctx) {
                     Some(_) => {
@@ -79,34 +76,16 @@ impl Site {
         Git::new(&self.project.worktree, &self.ctx, deadline)
     }
 
-    pub fn current_branch(&self) -> Option<String> {
-        self.project.git_dir.as_ref()?;
-        let branch = match self.project.branch_in_files() {
-            // A repository that keeps its refs in a reftable has this in every HEAD file.
-            Some(name) if name == ".invalid" => {
-                let named = self.git(patiently()).text(&["branch", "--show-current"]).ok();
-                named.filter(|name| !name.is_empty())
-            }
-            named => named,
-        };
-        Some(branch.unwrap_or_else(|| self.project.detached_name()))
-    }
-
-    /// A `.tambo/` that came with the repository is someone else's text.
-    pub fn refuse_if_tracked(&self, deadline: Instant) -> Result<()> {
-        if !self.is_tracked(&self.project.root, deadline) {
-            return Ok(());
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let mut branch = self.project.branch_in_files()?;
+        // A repository that keeps its refs in a reftable has this in every HEAD file.
+        if branch.as_deref() == Some(".invalid") {
+            let named = self.git(patiently()).text(&["branch", "--show-current"]);
+            let unknown =
+                |cause| Error::new(ErrorCode::IO, format!("the branch is unknown: {cause}"));
+            branch = Some(named.map_err(unknown)?).filter(|name| !name.is_empty());
         }
-        let message = "git tracks files under .tambo/, so kit neither reads nor writes the relay";
-        Err(Error::new(RELAY_TRACKED, message).with_hint(
-            "run `git rm -r --cached .tambo`, and delete the folder if it is not your own",
-        ))
-    }
-
-    pub fn is_tracked(&self, folder: &Path, deadline: Instant) -> bool {
-        self.project.git_dir.is_some()
-            && Tambo::under(folder).exists()
-            && self.relay.tracked.check(folder, &Git::new(folder, &self.ctx, deadline))
+        Ok(branch.or_else(|| self.project.git_dir.as_ref().map(|_| self.project.detached_name())))
     }
 
     /// A place in the line for this project's files, behind every capture accepted so far.

@@ -17,6 +17,11 @@ impl Time {
         SystemTime::now().into()
     }
 
+    #[cfg(test)]
+    pub fn minutes_ago(minutes: i64) -> Self {
+        Self(Self::now().0 - SignedDuration::from_mins(minutes))
+    }
+
     pub fn age(self) -> SignedDuration {
         Timestamp::now().duration_since(self.0)
     }

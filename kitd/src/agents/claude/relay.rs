@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Claude;
 use crate::agents::relay::{
     Attendance, Event, Hook, Moment, Reading, Relayed, Shell, additional_context, hook_groups,
-    is_limit, items, last_value_of, limit, number_after, text_at, text_of,
+    is_limit, items, last_value_of, limit, number_after, text_at, text_of, time_of,
 };
 
 const EVENTS: &[Event] = &[
@@ -45,7 +45,7 @@ impl Relayed for Claude {
                 let (code, message) =
                     (line["error"].as_str().unwrap_or_default(), text_of(content));
                 if line["apiErrorStatus"] == 429 || is_limit(code) || is_limit(&message) {
-                    reading.records.push(limit(&message));
+                    reading.records.push(limit(&message, time_of(line)));
                 }
             }
             Some("assistant") if !content.is_null() => {

@@ -13,7 +13,8 @@ use super::Codex;
 use crate::{
     agents::relay::{
         Attendance, Event, Hook, Moment, Reading, Record, Relayed, Shell, additional_context,
-        hook_groups, is_limit, items, last_value_of, limit, number_after, text_at, text_of,
+        hook_groups, is_limit, items, last_value_of, number_after, reset_time, text_at, text_of,
+        time_of,
     },
     os::files,
 };
@@ -51,9 +52,9 @@ impl Relayed for Codex {
             "message" if item["role"] == "assistant" => reading.reply(&text_of(&item["content"])),
             "task_complete" => {
                 reading.reply(item["last_agent_message"].as_str().unwrap_or_default());
-                read_error(&item["error"], reading);
+                read_error(&item["error"], time_of(line), reading);
             }
-            "error" => read_error(item, reading),
+            "error" => read_error(item, time_of(line), reading),
             "token_count" => remember_reset(&item["rate_limits"], reading),
             "function_call_output" => reading.exit(&id, exit_in_output(&text_of(&item["output"]))),
             _ if EXECUTIONS.contains(&kind) || tool.is_some_and(|it| SHELL_TOOLS.contains(&it)) => {
@@ -140,14 +141,12 @@ fn remember_reset(limits: &Value, reading: &mut Reading) {
     reading.memo = reset.iter().map(i64::to_string).collect();
 }
 
-fn read_error(error: &Value, reading: &mut Reading) {
+fn read_error(error: &Value, at: Option<Timestamp>, reading: &mut Reading) {
     let message = error["message"].as_str().unwrap_or_default();
     if is_limit(message) || is_limit(&error["codex_error_info"].to_string()) {
         let reset =
             reading.memo.first().and_then(|at| Timestamp::from_second(at.parse().ok()?).ok());
-        reading.records.push(match reset {
-            Some(_) => Record::Limit { message: message.into(), resets_at: reset },
-            None => limit(message),
-        });
+        let resets_at = reset.or_else(|| reset_time(message, at.unwrap_or_else(Timestamp::now)));
+        reading.records.push(Record::Limit { message: message.into(), at, resets_at });
     }
 }

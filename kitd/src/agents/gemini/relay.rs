@@ -10,7 +10,7 @@ use super::Gemini;
 use crate::{
     agents::relay::{
         Attendance, Event, Hook, Moment, Reading, Record, Relayed, Shell, additional_context,
-        hook_groups, is_limit, items, limit, number_after, text_at, text_of,
+        hook_groups, is_limit, items, limit, number_after, reset_time, text_at, text_of, time_of,
     },
     os::files,
 };
@@ -51,7 +51,7 @@ impl Relayed for Gemini {
             Some("gemini") => reading.reply(&text_of(&line["content"])),
             Some("error") => {
                 let message = text_of(&line["content"]);
-                reading.records.extend(is_limit(&message).then(|| limit(&message)));
+                reading.records.extend(is_limit(&message).then(|| limit(&message, time_of(line))));
             }
             _ => {}
         }
@@ -69,19 +69,19 @@ impl Relayed for Gemini {
     fn limit_elsewhere(&self, since: Timestamp, ctx: &Context) -> Option<Record> {
         let folder = ["TMPDIR", "TMP", "TEMP"].iter().find_map(|name| ctx.non_empty(name));
         let reports = PathBuf::from(folder.unwrap_or("/tmp")).read_dir().ok()?.flatten();
-        let mut recent = reports.filter(|report| {
-            report.file_name().to_string_lossy().starts_with("gemini-client-error-Turn.")
-                && report.metadata().and_then(|it| it.modified()).is_ok_and(|at| at >= since.into())
-        });
-        recent.find_map(|report| {
+        let mut reports = reports
+            .filter(|it| it.file_name().to_string_lossy().starts_with("gemini-client-error-Turn."));
+        reports.find_map(|report| {
+            let at = Timestamp::try_from(report.metadata().ok()?.modified().ok()?).ok();
+            let at = at.filter(|at| *at >= since)?;
             let bytes = files::read(&report.path(), 64 << 20).ok()??;
             let report: Value = serde_json::from_slice(&bytes).ok()?;
             let class = report["error"]["stack"].as_str()?.split(':').next()?;
             let message = report["error"]["message"].as_str()?;
             // The folder may be shared with other users, so none of the report's words are kept.
-            let Record::Limit { resets_at, .. } = limit(message) else { return None };
+            let (resets_at, at) = (reset_time(message, at), Some(at));
             let message = "Gemini CLI reported a quota error".into();
-            class.ends_with("QuotaError").then_some(Record::Limit { message, resets_at })
+            class.ends_with("QuotaError").then_some(Record::Limit { message, at, resets_at })
         })
     }
 

@@ -58,7 +58,7 @@ impl Relayed for Opencode {
         let error = &message["info"]["error"]["data"];
         let text = text_at(error, &["/message"]).unwrap_or("rate limit");
         if error["statusCode"] == 429 || (error["message"].is_string() && is_limit(text)) {
-            reading.records.push(limit(text));
+            reading.records.push(limit(text, None));
         }
         true
     }

@@ -1,6 +1,7 @@
 //! Telling a quota error from any other, and when the quota comes back.
 
 use jiff::{SignedDuration, Timestamp, civil::Time, tz::TimeZone};
+use serde_json::Value;
 
 use super::{Record, number_after};
 
@@ -21,11 +22,19 @@ pub fn is_limit(error: &str) -> bool {
     SIGNS.iter().any(|sign| letters.contains(sign))
 }
 
-pub fn limit(message: &str) -> Record {
-    Record::Limit { message: message.into(), resets_at: reset_time(message, Timestamp::now()) }
+/// `at` is left out for an error that has just happened.
+pub fn limit(message: &str, at: Option<Timestamp>) -> Record {
+    let resets_at = reset_time(message, at.unwrap_or_else(Timestamp::now));
+    Record::Limit { message: message.into(), at, resets_at }
 }
 
-fn reset_time(message: &str, now: Timestamp) -> Option<Timestamp> {
+/// When a transcript's line was written.
+pub fn time_of(line: &Value) -> Option<Timestamp> {
+    line["timestamp"].as_str()?.parse().ok()
+}
+
+/// `now` is when the message was given.
+pub fn reset_time(message: &str, now: Timestamp) -> Option<Timestamp> {
     let after = |label: &str| message.split_once(label).map(|(_, rest)| rest);
     if let Some(wait) = after("ry again in ").or_else(|| after("reset after ")) {
         now.checked_add(duration(wait)?).ok()
@@ -36,9 +45,12 @@ fn reset_time(message: &str, now: Timestamp) -> Option<Timestamp> {
     }
 }
 
-/// Such as `2 days 3 hours.` or `1h20m5s`.
+/// Such as `2 days 3 hours.`, `1h20m5s` or `1.5s`.
 fn duration(text: &str) -> Option<SignedDuration> {
-    let span: jiff::Span = text.split(['.', '\n']).next()?.trim().parse().ok()?;
+    // A full stop ends it, but a decimal point does not.
+    let is_end = |(at, _): &(usize, _)| !text[at + 1..].starts_with(|it: char| it.is_ascii_digit());
+    let end = text.match_indices(['.', '\n']).find(is_end).map_or(text.len(), |(at, _)| at);
+    let span: jiff::Span = text[..end].trim().parse().ok()?;
     span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()
 }
 
@@ -68,6 +80,7 @@ mod tests {
         check("Your quota will reset after 1h20m5s.", Some("2030-01-01T17:20:05Z"));
         check("You've hit your limit · resets 3pm (UTC)", Some("2030-01-02T15:00:00Z"));
         check("limit · resets 4:30pm (UTC)", Some("2030-01-01T16:30:00Z"));
+        check("Please try again in 11.5s. Visit the docs.", Some("2030-01-01T16:00:11.5Z"));
         check("usage limit reached|1893456000", Some("2030-01-01T00:00:00Z"));
         check("Quota exceeded. Try again in a while.", None);
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use kit_protocol::Context;
-pub use limit::{is_limit, limit};
+pub use limit::{is_limit, limit, reset_time, time_of};
 pub use payload::{additional_context, items, last_value_of, text_at, text_of};
 use serde_json::Value;
 pub use shell::{Shell, hook_groups};
@@ -133,6 +133,8 @@ pub enum Record {
     },
     Limit {
         message: String,
+        /// When it was reached, if that is recorded. It may be read hours later.
+        at: Option<Timestamp>,
         resets_at: Option<Timestamp>,
     },
 }

@@ -27,7 +27,7 @@ impl Hook {
             }
         } else if let Some(error) = errors.into_iter().find(|error| is_limit(error)) {
             let detail = text(&["/error_message", "/error_details", "/last_assistant_message"]);
-            reading.records.push(limit(detail.unwrap_or(error)));
+            reading.records.push(limit(detail.unwrap_or(error), None));
         } else if moment == Moment::TurnEnd {
             reading.reply(last);
         }

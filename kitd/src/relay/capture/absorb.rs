@@ -38,8 +38,8 @@ impl Absorber<'_> {
                 Record::Command { id, text } if self.command(&id).is_none() => {
                     let (agent, session) =
                         (self.session.agent.to_string(), self.session.id.clone());
-                    let (id, script) = (id.into(), Some(text));
-                    let command = Command { id, script, agent, session, ..Command::default() };
+                    let cmd = summary::command(&self.redactor.redact(&text).text);
+                    let command = Command { cmd, id: id.into(), exit: None, agent, session };
                     self.captured.commands.push(command);
                     self.drop_old_commands();
                     quota = Quota::Working;
@@ -59,9 +59,9 @@ impl Absorber<'_> {
                 Record::Conclusion { kind, text, cut_short } => {
                     self.conclusion(&kind, &text, cut_short)
                 }
-                Record::Limit { message, resets_at } => {
+                Record::Limit { message, at, resets_at } => {
                     quota = Quota::Reached(Limit {
-                        at: self.at,
+                        at: at.map_or(self.at, |at| Time(at).min(self.at)),
                         agent: self.session.agent.to_string(),
                         message: self.brief(&message, 200),
                         resets_at: resets_at.map(Time),
@@ -69,12 +69,6 @@ impl Absorber<'_> {
                 }
             }
         }
-        for command in &mut self.captured.commands {
-            if let Some(script) = command.script.take() {
-                command.cmd = summary::command(&self.redactor.redact(&script).text);
-            }
-        }
-        self.drop_old_commands();
         reply.into_iter().for_each(|text| self.reply(&text));
         quota
     }
@@ -109,7 +103,7 @@ impl Absorber<'_> {
         for index in (0..commands.len().saturating_sub(COMMANDS_KEPT)).rev() {
             let (old, later) = (&commands[index], &commands[index + 1..]);
             let stands = old.exit.is_some_and(|code| code != 0)
-                && later.iter().all(|later| (&later.cmd, &later.script) != (&old.cmd, &old.script));
+                && later.iter().all(|later| later.cmd != old.cmd);
             failures += usize::from(stands);
             if !stands || failures > FAILURES_KEPT {
                 commands.remove(index);

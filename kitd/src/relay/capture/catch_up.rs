@@ -35,7 +35,7 @@ impl Site {
         match caught_up {
             Ok(sessions) => Ok(View { state, sessions, staleness: None }),
             Err(error) => {
-                let sessions = self.sessions();
+                let sessions = self.sessions().unwrap_or_default();
                 let waiting = self.inbox(&sessions, deadline).into_iter().map(|(_, it)| it);
                 let waiting = waiting.filter(|narrative| narrative.branch == self.branch);
                 state.narrative = state.narrative.into_iter().chain(waiting).max_by_key(|it| it.at);
@@ -45,7 +45,7 @@ impl Site {
     }
 
     fn catch_up(&self, held: &Held, deadline: Instant) -> Result<Sessions> {
-        let stored = self.sessions();
+        let stored = self.sessions()?;
         self.collect_inbox(held, &stored, deadline)?;
         let mut sessions = stored.clone();
         let is_here = |session: &Session| session.worktree == self.project.worktree;

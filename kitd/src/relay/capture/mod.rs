@@ -92,7 +92,8 @@ impl Capture<'_> {
     fn gather(&mut self, asks_git: bool) -> (News, Option<Survey>) {
         let Self { site, deadline, .. } = *self;
         let is_here = |session: &Session| {
-            session.worktree == site.project.worktree && session.branch == site.current_branch()
+            session.worktree == site.project.worktree
+                && site.current_branch().is_ok_and(|it| it == session.branch)
         };
         if !asks_git || !is_here(self.session) {
             return (self.read_transcript(), None);

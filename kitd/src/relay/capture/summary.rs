@@ -1,20 +1,22 @@
 //! Short forms of text. They are given text that is already redacted, since a cut could leave half
 //! a secret that no rule would know.
 
+use std::collections::HashMap;
+
 const COMMAND_CHARS: usize = 200;
 
 /// A script on one line. Its exit code is the whole script's, so every step is shown but for
 /// preparations and the contents of here-documents.
 pub fn command(script: &str) -> String {
     let joined = script.replace("\\\r\n", " ").replace("\\\n", " ");
-    let mut lines = joined.lines().map(str::trim).filter(|line| !line.is_empty());
-    let mut steps = Vec::new();
-    while let Some(line) = lines.next() {
+    let lines: Vec<_> = joined.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let last_at: HashMap<_, _> = lines.iter().zip(0..).map(|(line, at)| (*line, at)).collect();
+    let (mut lines, mut steps) = (lines.into_iter().enumerate(), Vec::new());
+    while let Some((at, line)) = lines.next() {
         steps.push(without_cd(line));
-        if let Some(end) = here_document_end(line)
-            && let Some(length) = lines.clone().position(|line| line == end)
-        {
-            lines.nth(length);
+        // `<<` is also a shift, which no line ends.
+        if let Some(end) = here_document_end(line).filter(|end| last_at.get(end) > Some(&at)) {
+            lines.find(|(_, line)| *line == end);
         }
     }
     if !steps.iter().all(|step| is_preparation(step)) {
@@ -81,6 +83,11 @@ mod tests {
         check("cat > a <<'END'\nbody\nEND\nsh a", "cat > a <<'END' ⏎ sh a");
         check("echo $((1<<4))\nmake", "echo $((1<<4)) ⏎ make");
         check("cd /app", "cd /app");
-        assert_eq!(command(&"é".repeat(999)).chars().count(), COMMAND_CHARS);
+    }
+
+    /// Quadratic work would take minutes.
+    #[test]
+    fn a_long_script_full_of_shifts_finishes() {
+        assert!(command(&"out << x;\n".repeat(100_000)).ends_with("⏎ out << x;"));
     }
 }

@@ -88,11 +88,11 @@ impl Pass {
         let mut line = Vec::new();
         loop {
             line.clear();
-            let length = (&mut lines).take(RECORD_BYTES).read_until(b'\n', &mut line)? as u64;
+            let length = (&mut lines).take(RECORD_BYTES + 1).read_until(b'\n', &mut line)? as u64;
             let is_ended = line.ends_with(b"\n");
             if length == 0 {
                 return Ok(());
-            } else if !is_ended && length == RECORD_BYTES {
+            } else if !is_ended && length > RECORD_BYTES {
                 self.oversized += 1;
                 self.end += lines.skip_until(b'\n')? as u64;
             } else if !line.trim_ascii().is_empty() {

@@ -43,7 +43,12 @@ impl Git<'_> {
         redactor: &Redactor,
         survey: &mut Survey,
     ) {
-        entries.truncate(DATED);
+        if entries.len() > DATED {
+            survey
+                .skipped
+                .push(format!("the edit times of all but the first {DATED} changed files"));
+            entries.truncate(DATED);
+        }
         let mut dated: Vec<_> =
             edit_times(self.worktree, &entries).into_iter().zip(entries).collect();
         dated.sort_by_key(|(time, _)| Reverse(*time));

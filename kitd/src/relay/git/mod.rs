@@ -4,20 +4,12 @@
 mod changes;
 mod facts;
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    process::Stdio,
-    time::Instant,
-};
+use std::{path::Path, process::Stdio, time::Instant};
 
 pub use facts::{Change, Facts, Survey};
 use kit_protocol::Context;
-use parking_lot::Mutex;
 
-use super::store::FOLDER;
 use crate::os::{
-    files::{self, Stamp},
     process::{self, Spec},
     search,
 };
@@ -122,33 +114,4 @@ impl<'a> Git<'a> {
 /// The relay works on threads of its own, while the server's thread drives the children's pipes.
 fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Handle::current().block_on(work)
-}
-
-/// Whether git tracks a folder's `.tambo/`, remembered for as long as the index is the same file.
-#[derive(Default)]
-pub struct TrackedCache(Mutex<HashMap<PathBuf, (Stamp, bool)>>);
-
-impl TrackedCache {
-    const PROJECTS: usize = 256;
-
-    pub fn check(&self, folder: &Path, git: &Git<'_>) -> bool {
-        let index_file = folder.join(".git").join("index");
-        let index = Stamp::of(&index_file);
-        if let Some((stamp, is_tracked)) = self.0.lock().get(folder)
-            && Some(stamp) == index.as_ref()
-        {
-            return *is_tracked;
-        }
-        let Ok(listed) = git.text(&["ls-files", "--", &format!(":(icase){FOLDER}")]) else {
-            // Git refuses a repository that another user owns, but its index still spells the paths.
-            let bytes = files::read(&index_file, 256 << 20).ok().flatten().unwrap_or_default();
-            return memchr::memmem::find(&bytes, format!("{FOLDER}/").as_bytes()).is_some();
-        };
-        let mut known = self.0.lock();
-        if known.len() >= Self::PROJECTS {
-            known.clear();
-        }
-        known.extend(index.map(|index| (folder.to_owned(), (index, !listed.is_empty()))));
-        !listed.is_empty()
-    }
 }

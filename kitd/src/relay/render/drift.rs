@@ -21,7 +21,7 @@ pub fn since(site: &Site, state: &State, git: &Git<'_>) -> Section {
     let [captured, written] =
         [captured, written.or(captured)].map(|hash| hash.filter(|it| is_hash(it)));
     let named = narrative.map(file_names).unwrap_or_default();
-    let (mut lines, mut touched) = (Vec::new(), IndexSet::new());
+    let (mut lines, mut touched, mut is_checked) = (Vec::new(), IndexSet::new(), true);
     if site.project.git_dir.is_some() && captured.or(written).is_some() {
         let Some(head) = git.head() else {
             return Section::facts("Since then", 200, ["New commits were not checked.".into()]);
@@ -32,6 +32,7 @@ pub fn since(site: &Site, state: &State, git: &Git<'_>) -> Section {
         }
         if let Some(old) = written.filter(has_moved).filter(|_| !named.is_empty()) {
             let changed = git.text(&["diff-tree", "-r", "-z", "--name-only", old, "HEAD", "--"]);
+            is_checked = changed.is_ok();
             touched.extend(changed.unwrap_or_default().split('\0').map(String::from));
         }
     }
@@ -53,6 +54,8 @@ pub fn since(site: &Site, state: &State, git: &Git<'_>) -> Section {
         let warning = "Files that the narrative names have changed since it was written, so what it \
             leaves pending may be done";
         lines.insert(0, format!("{warning}: {}", files.join(", ")));
+    } else if !is_checked {
+        lines.insert(0, "Commits were not checked for the files that the narrative names.".into());
     } else if !lines.is_empty() && !named.is_empty() {
         lines.insert(0, "No change was found in the files that the narrative names.".into());
     }
@@ -64,7 +67,9 @@ fn commits_since(old: &str, site: &Site, git: &Git<'_>) -> Vec<String> {
     let log = match git.text(&["log", "-1000", "--no-color", "--format=%m%h %an: %s", &range, "--"])
     {
         Ok(log) => log,
-        Err(cause) if cause.contains("failed") => {
+        Err(cause)
+            if cause.contains("Invalid symmetric difference") || cause.contains("bad revision") =>
+        {
             return vec![format!(
                 "The relay's commit {short} no longer exists (a rebase or squash?)."
             )];

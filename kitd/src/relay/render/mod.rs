@@ -9,7 +9,7 @@ use std::time::Instant;
 
 pub use body::{changed_files, upstream};
 use fit::{Section, fit};
-pub use notices::{open_turns, trust};
+pub use notices::{open_turns, staleness, trust};
 
 use super::{
     capture::View,

@@ -40,10 +40,13 @@ pub fn standing(site: &Site, view: &View) -> Section {
             narrative.at.ago()
         ));
     }
-    lines.extend(view.staleness.as_ref().map(|cause| {
-        format!("The latest turn may be missing: {}", shorten(&site.redact(cause), 160))
-    }));
+    lines.extend(staleness(site, view));
     Section::facts("", 600, lines)
+}
+
+pub fn staleness(site: &Site, view: &View) -> Option<String> {
+    let cause = site.redact(view.staleness.as_ref()?);
+    Some(format!("The latest turn may be missing: {}", shorten(&cause, 160)))
 }
 
 pub fn open_turns(site: &Site, view: &View, own: Option<&Session>) -> Vec<String> {

@@ -29,16 +29,15 @@ impl Relay {
         let site = self.site(ctx)?;
         let current = site.view(patiently())?.state.narrative;
         let live = site.all_states().filter_map(|state| state.narrative);
-        let all = site.history().chain(current).chain(live).chain(published(&site));
         let (topic, mut seen) = (fold(topic), HashSet::new());
-        let mut found: Vec<_> = all
-            .filter(|it| {
-                let branch = it.branch.as_deref().unwrap_or_default();
-                let whole = fold(&format!("{branch} {} {}", it.author(), it.text));
-                topic.split_whitespace().all(|word| whole.contains(word))
-            })
-            .filter(|it| seen.insert((it.branch.clone(), it.text.clone())))
-            .collect();
+        let is_match = |it: &Narrative| {
+            let branch = it.branch.as_deref().unwrap_or_default();
+            let whole = fold(&format!("{branch} {} {}", it.author(), it.text));
+            topic.split_whitespace().all(|word| whole.contains(word))
+        };
+        let mut found = site.history(usize::MAX, is_match)?;
+        found.extend(current.into_iter().chain(live).chain(published(&site)).filter(is_match));
+        found.retain(|it| seen.insert((it.branch.clone(), it.text.clone())));
         found.sort_by_key(|narrative| Reverse(narrative.at));
         let matches = found.iter().take(SHOWN).map(|narrative| narrative.shown(&site)).collect();
         Ok(RelayDecisions { total: found.len(), matches })

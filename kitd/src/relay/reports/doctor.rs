@@ -6,13 +6,12 @@ use kit_protocol::{
     Context, Error, Result, VERSION,
     agent::AgentId,
     daemon::{Finding, Severity},
-    install::ListIntegrations,
     relay::{RelayDiagnosis, RelayObservation, hook_failure_file},
 };
 
 use crate::{
-    agents::{self, Agent, relay::TOOL},
-    detect, install,
+    agents::{self, Agent},
+    detect,
     os::files,
     relay::{
         Relay, render,
@@ -57,8 +56,8 @@ impl Relay {
     pub fn doctor(self: &Arc<Self>, ctx: &Context) -> RelayDiagnosis {
         let mut report = Report(RelayDiagnosis { version: VERSION.into(), ..Default::default() });
         // First, since it waits for a capture that may yet fail.
-        match self.site_at(ctx.cwd(), ctx) {
-            Some(site) => report.unless_failed(|report| check_project(&site, report)),
+        match self.site_at(ctx.cwd(), ctx).transpose() {
+            Some(site) => report.unless_failed(|report| check_project(&site?, report)),
             None => report.observe("project", "none here: hooks capture nothing in this folder"),
         }
         report.unless_failed(|report| self.check_agents(ctx, report));
@@ -87,12 +86,11 @@ impl Relay {
     }
 
     fn check_agents(&self, ctx: &Context, report: &mut Report) -> Result<()> {
-        let tools =
-            install::status(&self.host, &ListIntegrations { tool: Some(TOOL.into()) }, ctx)?;
-        let (activity, homes) = (self.activity(), agents::homes(ctx, &Default::default())?);
+        let installed = self.installed_hooks(ctx)?;
+        let (activity, homes) = (self.activity()?, agents::homes(ctx, &Default::default())?);
         for (agent, relayed) in agents::all().filter_map(|agent| Some((agent, agent.relay?))) {
             let Agent { id, title, .. } = *agent;
-            let items = tools.iter().flat_map(|tool| &tool.items).filter(|item| item.agent == id);
+            let items = installed.iter().filter(|item| item.agent == id);
             if items.clone().next().is_none() {
                 let is_installed = detect::find_binary(agent, ctx).is_some();
                 report

@@ -5,19 +5,18 @@ use std::sync::Arc;
 use kit_protocol::{
     Context, Result,
     agent::AgentId,
-    install::ListIntegrations,
     relay::{RelayAdvice, RelayAvailability},
 };
 
 use crate::{
-    agents::{self, relay::TOOL},
-    detect, install,
+    agents, detect,
     relay::{
         Relay,
         capture::View,
         render,
         site::{Site, patiently},
         store::State,
+        time::RECENT,
     },
 };
 
@@ -36,9 +35,9 @@ const LABELS: [&str; 8] = [
 
 impl Relay {
     pub fn next(self: &Arc<Self>, ctx: &Context) -> Result<RelayAdvice> {
-        let site = self.site_at(ctx.cwd(), ctx);
+        let site = self.site_at(ctx.cwd(), ctx)?;
         let view = site.as_ref().map(|site| site.view(patiently()));
-        let limits = self.activity().limits;
+        let limits = self.activity()?.limits;
         let current = view.as_ref().and_then(|view| view.as_ref().ok());
         let seal = current.and_then(|view| view.state.captured.sealed_at_limit.as_ref());
         let availability = |agent: &agents::Agent| {
@@ -61,9 +60,8 @@ impl Relay {
                 .any(|it| it.agent == id && it.is_open)
         };
         // An agent without the hooks would start with no relay.
-        let tools = install::status(&self.host, &ListIntegrations { tool: Some(TOOL.into()) }, ctx);
-        let items = || tools.iter().flatten().flat_map(|tool| &tool.items);
-        let lacks_hooks = |id: AgentId| items().all(|item| item.agent != id);
+        let installed = self.installed_hooks(ctx).unwrap_or_default();
+        let lacks_hooks = |id: AgentId| installed.iter().all(|item| item.agent != id);
         let usable = agents.iter().filter(|it| it.installed && it.exhausted_until.is_none());
         let next = usable.map(|it| it.agent).min_by_key(|id| {
             (seal.is_some_and(|seal| seal.agent == id.as_str()), lacks_hooks(*id), is_in_turn(*id))
@@ -89,15 +87,14 @@ fn summary(site: &Site, view: &View) -> Vec<String> {
     let tasks = captured.background_tasks.iter();
     lines.extend(tasks.map(|task| format!("Left running: {}", task.description)));
     lines.extend(render::open_turns(site, view, None));
-    lines.extend(
-        view.staleness.as_ref().map(|cause| format!("The latest turn may be missing: {cause}")),
-    );
+    lines.extend(render::staleness(site, view));
     lines
 }
 
 fn pending(site: &Site, state: &State) -> Option<String> {
     let narrative = state.narrative.as_ref().map(|narrative| narrative.shown(site).text);
-    let text = narrative.or_else(|| Some(state.captured.last_reply.as_ref()?.text.clone()))?;
+    let reply = state.captured.last_reply.as_ref().filter(|reply| reply.at.is_within(RECENT));
+    let text = narrative.or_else(|| Some(reply?.text.clone()))?;
     let line = pending_line(&text)?;
     let cut = if line.chars().count() > PENDING_CHARS { "…" } else { "" };
     Some(line.chars().take(PENDING_CHARS).chain(cut.chars()).collect())

@@ -6,8 +6,8 @@ use kit_protocol::{
     Context, Error, IoContext, Result, VERSION,
     agent::AgentId,
     install::{
-        AgentSelection, InstallIntegration, InstallOptions, InstallReport, ListIntegrations,
-        StepState, UninstallIntegration,
+        AgentSelection, InstallIntegration, InstallOptions, InstallReport, InstalledItem,
+        ListIntegrations, StepState, UninstallIntegration,
     },
     relay::{RelayInit, RelayOutcome, RelaySetup, RelayStep, hook_failure_file},
     text,
@@ -99,11 +99,8 @@ impl Relay {
             .steps
             .splice(..0, steps.into_iter().chain(by_agent(&replaced, "replaced chaski's hooks")));
 
-        let tools =
-            install::status(&self.host, &ListIntegrations { tool: Some(TOOL.into()) }, ctx)?;
-        let items =
-            tools.iter().flat_map(|tool| &tool.items).filter(|it| chosen.contains(&it.agent));
-        let remedies = items.flat_map(|item| {
+        let items = self.installed_hooks(ctx)?;
+        let remedies = items.iter().filter(|it| chosen.contains(&it.agent)).flat_map(|item| {
             let title = agents::agent(item.agent).title;
             item.problems
                 .iter()
@@ -130,6 +127,12 @@ impl Relay {
                 .for_each(|file| drop(std::fs::remove_file(file)));
         }
         Ok(())
+    }
+
+    pub(in crate::relay) fn installed_hooks(&self, ctx: &Context) -> Result<Vec<InstalledItem>> {
+        let tools =
+            install::status(&self.host, &ListIntegrations { tool: Some(TOOL.into()) }, ctx)?;
+        Ok(tools.into_iter().flat_map(|tool| tool.items).collect())
     }
 
     pub(in crate::relay) fn registered_kitctl(&self) -> Option<PathBuf> {

@@ -16,10 +16,9 @@ impl Relay {
     pub fn init(self: &Arc<Self>, request: &RelayInit, ctx: &Context) -> Result<RelaySetup> {
         let mut setup = RelaySetup::default();
         self.add_hooks(request, ctx, &mut setup)?;
-        let site =
-            self.site_at(ctx.cwd(), ctx).or_else(|| Some(self.site_in(Project::here(ctx)?, ctx)));
-        match site {
-            Some(site) => site.add_project_files(&mut setup),
+        let here = || Some(self.site_in(Project::here(ctx)?, ctx));
+        match self.site_at(ctx.cwd(), ctx).transpose().or_else(here) {
+            Some(site) => site?.add_project_files(&mut setup),
             None => setup
                 .todo
                 .push("Run `kitctl relay init` in a project to add the skill there.".into()),

@@ -32,7 +32,8 @@ impl Narrative {
     }
 
     pub fn is_signed(&self, key: &Key) -> bool {
-        self.signature.as_ref().is_some_and(|given| key.verifies("narrative", &self.body(), given))
+        let verify = |given: &String| key.verifies("narrative", &self.body(), given);
+        self.signature.as_ref().is_some_and(|given| verify(given).unwrap_or(false))
     }
 
     fn body(&self) -> Vec<u8> {
@@ -72,12 +73,21 @@ fn entries(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Narrative> {
 }
 
 impl Site {
-    /// Newest first. Older files are read only as far as the caller goes.
-    pub fn history(&self) -> impl Iterator<Item = Narrative> {
+    /// The newest `count` that are wanted, newest first. Older files are read only if need be.
+    pub fn history(
+        &self,
+        count: usize,
+        is_wanted: impl Fn(&Narrative) -> bool,
+    ) -> Result<Vec<Narrative>> {
+        let mut found = Vec::new();
         // `entries-<time>.jsonl` sorts before `entries.jsonl`.
-        let files = self.tambo.list(FOLDER).into_iter().rev().filter(|it| it.ends_with(".jsonl"));
-        let files = files.filter_map(|name| self.tambo.read(&format!("{FOLDER}/{name}")).ok()?);
-        files.flat_map(|bytes| entries(&bytes).rev().collect::<Vec<_>>())
+        for name in self.tambo.list(FOLDER)?.iter().rev().filter(|it| it.ends_with(".jsonl")) {
+            if found.len() < count {
+                let bytes = self.tambo.read(&format!("{FOLDER}/{name}"))?.unwrap_or_default();
+                found.extend(entries(&bytes).rev().filter(&is_wanted).take(count - found.len()));
+            }
+        }
+        Ok(found)
     }
 
     /// The history's last line alone, which is all that a session start has time for.

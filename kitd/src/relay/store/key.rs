@@ -2,7 +2,7 @@
 //! that runs as the user, since it can read the key.
 
 use std::{
-    io::Write,
+    io::{ErrorKind, Write},
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -30,19 +30,19 @@ impl Key {
 
     /// Makes the key if there is none. `purpose` keeps one kind of file from passing for another.
     pub fn sign(&self, purpose: &str, body: &[u8]) -> Result<String> {
-        if self.secret().is_none() {
+        if self.secret()?.is_none() {
             self.create()?;
         }
-        let mac = self.mac(purpose, body).ok_or_else(|| {
+        let mac = self.mac(purpose, body)?.ok_or_else(|| {
             Error::invalid_input(format!("{} does not hold a key", self.file.display()))
                 .with_hint("delete it, and kit makes another")
         })?;
         Ok(hex::encode(mac.finalize().into_bytes()))
     }
 
-    pub fn verifies(&self, purpose: &str, body: &[u8], signature: &str) -> bool {
+    pub fn verifies(&self, purpose: &str, body: &[u8], signature: &str) -> Result<bool> {
         let given = hex::decode(signature).unwrap_or_default();
-        self.mac(purpose, body).is_some_and(|mac| mac.verify_slice(&given).is_ok())
+        Ok(self.mac(purpose, body)?.is_some_and(|mac| mac.verify_slice(&given).is_ok()))
     }
 
     /// Adds a `signature` of the object's compact JSON, which reformatting leaves valid.
@@ -55,28 +55,38 @@ impl Key {
         Ok(object)
     }
 
-    pub fn is_sealed(&self, purpose: &str, object: &Map<String, Value>) -> bool {
+    pub fn is_sealed(&self, purpose: &str, object: &Map<String, Value>) -> Result<bool> {
         let body: indexmap::IndexMap<_, _> = object.iter().filter(|it| it.0 != SIGNATURE).collect();
         let signature = object.get(SIGNATURE).and_then(Value::as_str).unwrap_or_default();
         self.verifies(purpose, &serde_json::to_vec(&body).unwrap_or_default(), signature)
     }
 
-    fn mac(&self, purpose: &str, body: &[u8]) -> Option<Hmac<Sha256>> {
-        let mut mac = Hmac::new_from_slice(self.secret()?).ok()?;
+    fn mac(&self, purpose: &str, body: &[u8]) -> Result<Option<Hmac<Sha256>>> {
+        let Some(secret) = self.secret()? else { return Ok(None) };
+        let mut mac = Hmac::new_from_slice(secret).map_err(Error::internal)?;
         for part in
             [self.project.as_os_str().as_encoded_bytes(), b"\0", purpose.as_bytes(), b"\0", body]
         {
             mac.update(part);
         }
-        Some(mac)
+        Ok(Some(mac))
     }
 
-    fn secret(&self) -> Option<&[u8]> {
+    /// A read that fails is an error, or good facts would be dropped as unsigned.
+    fn secret(&self) -> Result<Option<&[u8]>> {
         if self.secret.get().is_none() {
-            let secret = hex::decode(files::read(&self.file, 1 << 10).ok()??.trim_ascii()).ok();
-            let _ = self.secret.set(secret.filter(|secret| secret.len() == 32)?);
+            let text = match files::read(&self.file, 1 << 10) {
+                // A sandbox may keep it out of reach.
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => None,
+                read => read.at("read", &self.file)?,
+            };
+            if let Some(secret) = text.and_then(|text| hex::decode(text.trim_ascii()).ok())
+                && secret.len() == 32
+            {
+                let _ = self.secret.set(secret);
+            }
         }
-        self.secret.get().map(Vec::as_slice)
+        Ok(self.secret.get().map(Vec::as_slice))
     }
 
     /// Of two processes that make one at once, both end up with the first's.

@@ -1,6 +1,7 @@
 //! What is under `.tambo/`.
 
 mod history;
+mod inbox;
 mod key;
 mod prune;
 mod queue;
@@ -8,6 +9,7 @@ mod sessions;
 mod slug;
 mod state;
 mod tambo;
+mod tracked;
 
 pub use history::Narrative;
 pub use key::Key;
@@ -16,7 +18,8 @@ pub use sessions::{Cursor, Session, Sessions};
 pub use state::{
     BackgroundTask, Captured, Command, Conclusion, Gap, Limit, Reply, STATE_FILE, State, Trust,
 };
-pub use tambo::{Durability, FOLDER, Tambo};
+pub use tambo::{Durability, Tambo};
+pub use tracked::TrackedCache;
 
 /// Of the files that kit writes. chaski's are 1.
 const VERSION: u64 = 2;

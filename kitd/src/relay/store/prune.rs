@@ -5,11 +5,14 @@ use std::collections::HashSet;
 use kit_protocol::{IoContext, Result};
 
 use super::{Held, Narrative, State, slug};
-use crate::relay::{
-    git::Git,
-    project::DETACHED,
-    site::{Site, patiently},
-    time::Time,
+use crate::{
+    os::files,
+    relay::{
+        git::Git,
+        project::DETACHED,
+        site::{Site, patiently},
+        time::Time,
+    },
 };
 
 impl Site {
@@ -36,6 +39,9 @@ impl Site {
             .filter_map(|line| Some(line.strip_prefix("branch refs/heads/")?.into()))
             .collect();
         let linked = self.project.root.join(".git").join("worktrees").read_dir();
+        if linked.as_ref().is_err_and(|error| !files::is_absent(error)) {
+            return None;
+        }
         let linked = linked.into_iter().flatten().flatten();
         live.extend(linked.map(|entry| format!("{DETACHED}-{}", entry.file_name().display())));
         live.extend(self.branch.clone().into_iter().chain([DETACHED.into()]));

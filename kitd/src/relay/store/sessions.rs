@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use jiff::SignedDuration;
 use kit_protocol::{Result, agent::AgentId, text};
 use serde::{Deserialize, Serialize};
 
@@ -19,12 +20,13 @@ use crate::{
 
 const FILE: &str = "sessions.json";
 const KEPT: usize = 32;
+const BETWEEN_PRUNINGS: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sessions {
     version: u64,
-    pub pruned_at: Option<Time>,
+    pruned_at: Option<Time>,
     /// The most recently heard of last.
     #[serde(rename = "sessions")]
     pub list: Vec<Session>,
@@ -67,23 +69,11 @@ pub struct Cursor {
     pub memo: Vec<String>,
 }
 
-impl Sessions {
-    /// A resumed session may have a new id and the old transcript.
-    pub fn position(&self, agent: AgentId, hook: &Hook) -> Option<usize> {
-        self.list.iter().position(|session| {
-            let has_transcript = hook.transcript.is_some() && session.transcript == hook.transcript;
-            let has_id = session.id == hook.session
-                && (!hook.session.is_empty() || session.transcript == hook.transcript);
-            session.agent == agent && (has_id || has_transcript)
-        })
-    }
-
-    /// The session that a hook is about, as of now.
-    pub fn touch(&mut self, site: &Site, agent: AgentId, hook: &Hook) -> &mut Session {
-        let known = self.position(agent, hook).map(|index| self.list.remove(index));
-        let mut session = known.unwrap_or_else(|| Session {
+impl Session {
+    pub fn new(agent: AgentId, id: &str) -> Self {
+        Self {
             agent,
-            id: hook.session.clone(),
+            id: id.into(),
             seen_at: Time::default(),
             cwd: PathBuf::new(),
             worktree: PathBuf::new(),
@@ -97,7 +87,38 @@ impl Sessions {
             is_ask_pending: false,
             narrative_at: None,
             turns: 0,
-        });
+        }
+    }
+}
+
+impl Sessions {
+    /// True at most once a day.
+    pub fn take_turn_to_prune(&mut self) -> bool {
+        let is_due = !self.pruned_at.is_some_and(|at| at.is_within(BETWEEN_PRUNINGS));
+        if is_due {
+            self.pruned_at = Some(Time::now());
+        }
+        is_due
+    }
+
+    pub fn of(&self, agent: AgentId, hook: &Hook) -> Option<&Session> {
+        self.position(agent, hook).map(|index| &self.list[index])
+    }
+
+    /// A resumed session may have a new id and the old transcript.
+    fn position(&self, agent: AgentId, hook: &Hook) -> Option<usize> {
+        self.list.iter().position(|session| {
+            let has_transcript = hook.transcript.is_some() && session.transcript == hook.transcript;
+            let has_id = session.id == hook.session
+                && (!hook.session.is_empty() || session.transcript == hook.transcript);
+            session.agent == agent && (has_id || has_transcript)
+        })
+    }
+
+    /// The session that a hook is about, as of now.
+    pub fn touch(&mut self, site: &Site, agent: AgentId, hook: &Hook) -> &mut Session {
+        let known = self.position(agent, hook).map(|index| self.list.remove(index));
+        let mut session = known.unwrap_or_else(|| Session::new(agent, &hook.session));
         session.seen_at = Time::now();
         session.cwd.clone_from(&site.project.cwd);
         session.worktree.clone_from(&site.project.worktree);
@@ -109,21 +130,37 @@ impl Sessions {
 }
 
 impl Site {
-    pub fn sessions(&self) -> Sessions {
-        let read = || {
-            let object = text::decode_json(&self.tambo.read(FILE).ok()??).ok()?;
-            let is_ours = self.key.is_sealed(FILE, &object);
-            serde_json::from_value::<Sessions>(object.into()).ok().filter(|_| is_ours)
-        };
-        let mut sessions = read().unwrap_or_default();
+    pub fn sessions(&self) -> Result<Sessions> {
+        let mut sessions = Sessions::default();
+        if let Some(object) = self.tambo.read(FILE)?.and_then(|it| text::decode_json(&it).ok())
+            && self.key.is_sealed(FILE, &object)?
+        {
+            sessions = serde_json::from_value(object.into()).unwrap_or_default();
+        }
         sessions.version = VERSION;
         // An open turn is kept however old, until it has been caught up on.
         sessions.list.retain(|it| it.seen_at.is_within(RECENT) || (it.is_open && !it.is_caught_up));
-        sessions
+        Ok(sessions)
     }
 
     pub fn store_sessions(&self, _: &Held, sessions: &Sessions) -> Result<()> {
         let sealed = self.key.seal(FILE, sessions)?;
         self.tambo.write(FILE, &json::pretty(&sealed), Durability::Rebuildable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pruning_comes_once_a_day() {
+        let pruned = |minutes| Sessions {
+            pruned_at: Some(Time::minutes_ago(minutes)),
+            ..Default::default()
+        };
+        assert!(!pruned(24 * 60 - 5).take_turn_to_prune());
+        let mut sessions = pruned(24 * 60 + 5);
+        assert!(sessions.take_turn_to_prune() && !sessions.take_turn_to_prune());
     }
 }

@@ -12,7 +12,7 @@ use crate::relay::{git::Facts, json, render, site::Site, time::Time};
 
 pub const STATE_FILE: &str = "estado.json";
 /// The second is where chaski once kept them.
-pub(super) const FOLDERS: [&str; 2] = ["branches", "ramas"];
+const FOLDERS: [&str; 2] = ["branches", "ramas"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -48,9 +48,6 @@ pub struct Command {
     pub exit: Option<i64>,
     pub agent: String,
     pub session: String,
-    /// Its text before redaction, which waits until it is known to be among those kept.
-    #[serde(skip)]
-    pub script: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -151,7 +148,11 @@ impl Site {
     /// Every branch's relay that can be read.
     pub fn all_states(&self) -> impl Iterator<Item = State> {
         let folders = FOLDERS.into_iter().flat_map(|parent| {
-            self.tambo.list(parent).into_iter().map(move |name| format!("{parent}/{name}"))
+            self.tambo
+                .list(parent)
+                .into_iter()
+                .flatten()
+                .map(move |name| format!("{parent}/{name}"))
         });
         folders.filter_map(|folder| self.state_in(&folder, None).ok()?)
     }
@@ -161,7 +162,7 @@ impl Site {
         let name = format!("{folder}/{STATE_FILE}");
         let Some(bytes) = self.tambo.read(&name)? else { return Ok(None) };
         let Ok(whole @ Value::Object(_)) = text::decode_json(&bytes) else {
-            let narrative = self.history().find(|entry| entry.branch.as_deref() == wanted);
+            let narrative = self.history(1, |entry| entry.branch.as_deref() == wanted)?.pop();
             let narrative = narrative.map(|narrative| narrative.made_safe(self));
             let state = empty(wanted, folder.into());
             return Ok(Some(State { narrative, trust: Trust::Unverified, ..state }));
@@ -179,7 +180,7 @@ impl Site {
         state.sealed = whole.as_object().cloned().unwrap_or_default();
         state.sealed.retain(|key, _| !key.starts_with("narrative"));
         let mut captured = Value::Object(state.sealed.clone());
-        if self.key.is_sealed(&state.purpose(), &state.sealed) {
+        if self.key.is_sealed(&state.purpose(), &state.sealed)? {
             state.trust = Trust::Verified;
         } else if state.sealed.keys().any(|key| key != "version") {
             state.trust = Trust::Unverified;

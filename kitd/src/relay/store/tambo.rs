@@ -58,13 +58,20 @@ impl Tambo {
     }
 
     /// The names in a folder, in order, links left out.
-    pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = self.path(&format!("{folder}/")).ok().and_then(|path| path.read_dir().ok());
-        let entries = entries.into_iter().flatten().flatten();
-        let real = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
-        let mut names: Vec<_> = real.filter_map(|it| it.file_name().into_string().ok()).collect();
+    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let (path, mut names) = (self.path(&format!("{folder}/"))?, Vec::new());
+        let entries = match path.read_dir() {
+            Err(error) if files::is_absent(&error) => return Ok(names),
+            entries => entries.at("list", &path)?,
+        };
+        for entry in entries {
+            let entry = entry.at("list", &path)?;
+            if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
+                names.extend(entry.file_name().into_string());
+            }
+        }
         names.sort();
-        names
+        Ok(names)
     }
 
     /// Makes the folder, and makes it ignore itself.
@@ -79,11 +86,11 @@ impl Tambo {
     /// lets the draft have one name: what a killed writer left is taken away by the next.
     pub fn write(&self, name: &str, bytes: &[u8], durability: Durability) -> Result<()> {
         let path = self.path(name)?;
-        let draft = path.with_added_extension("tmp");
+        let (draft, folder) = (path.with_added_extension("tmp"), path.parent().unwrap_or(&self.0));
         let write = || {
             let _ = fs::remove_file(&draft);
             let mut file = fs::File::create_new(&draft).or_else(|_| {
-                files::create_private_dir(path.parent().unwrap_or(&self.0))?;
+                files::create_private_dir(folder)?;
                 fs::File::create_new(&draft)
             })?;
             file.write_all(bytes)?;
@@ -93,6 +100,11 @@ impl Tambo {
             drop(file);
             kit_protocol::os::rename(&draft, &path)
         };
-        write().at("write", &path)
+        write().at("write", &path)?;
+        if durability == Durability::Precious {
+            // The new name must last too. Windows and some file systems cannot be asked.
+            let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
     }
 }

@@ -22,7 +22,7 @@ pub fn register(router: &mut Router, host: &Arc<Host>) {
     router.blocking(relay, |relay, _: RelayShow, caller| relay.show(caller.ctx()?));
     router.blocking(relay, |relay, save: RelaySave, caller| relay.save(save, caller.ctx()?));
     router.blocking(relay, |relay, _: RelayNext, caller| relay.next(caller.ctx()?));
-    router.blocking(relay, |relay, _: RelayCost, _| Ok(relay.costs()));
+    router.blocking(relay, |relay, _: RelayCost, _| relay.costs());
     router.blocking(relay, |relay, why: RelayWhy, caller| relay.why(&why.topic, caller.ctx()?));
     router.blocking(relay, |relay, share: RelayShare, caller| relay.share(share, caller.ctx()?));
     router.blocking(relay, |relay, probe: RelayProbe, _| relay.probe(probe.enable));
