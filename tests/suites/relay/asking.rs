@@ -7,8 +7,7 @@ use crate::scene::*;
 const ASK: &str = "kitctl relay save";
 
 fn age_narrative(scene: &Scene) {
-    let earlier = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(30);
-    scene.edit_state(|state| state["narrativeWrittenAt"] = earlier.to_string().into());
+    scene.edit_state(|state| state["narrativeWrittenAt"] = minutes_ago(30).into());
 }
 
 fn attended_codex(session: &Session) {
@@ -104,14 +103,17 @@ fn it_is_not_made_without_work_after_a_save_or_when_turned_off() {
 
 #[test]
 fn an_old_narrative_is_asked_for_again_after_enough_turns() {
-    let scene = Scene::new();
-    scene.write("chaski.json", r#"{ "askNarrativeAfterTurns": 3 }"#);
-    scene.save("Old.");
-    let session = scene.session("claude", "s");
-    assert!((0..5).all(|_| session.turn("make", 0).is_empty()), "it is still fresh");
-    age_narrative(&scene);
-    let asked: Vec<_> = (0..6).map(|_| session.turn("make", 0).contains(ASK)).collect();
-    assert_eq!(asked, [false, false, false, false, true, false]);
+    for (settings, turns) in [("{}", 8), (r#"{ "askNarrativeAfterTurns": 3 }"#, 3)] {
+        let scene = Scene::new();
+        scene.write("chaski.json", settings);
+        scene.save("Old.");
+        let session = scene.session("claude", "s");
+        assert!((0..5).all(|_| session.turn("make", 0).is_empty()), "it is still fresh");
+        age_narrative(&scene);
+        // The turn in which it was saved does not count, and the request waits for a prompt.
+        let asked = (0..turns + 3).filter(|_| session.turn("make", 0).contains(ASK));
+        assert_eq!(Vec::from_iter(asked), [turns + 1]);
+    }
 }
 
 #[cfg(unix)]

@@ -36,11 +36,13 @@ fn cost_counts_each_narrative_once() {
 #[test]
 fn why_wants_every_word_and_gives_the_newest_ten() {
     let scene = Scene::new();
-    (0..12).for_each(|number| drop(scene.save(&format!("Sesión {number}: cookies over JWT"))));
+    (0..10).for_each(|number| drop(scene.save(&format!("Sesión {number}: cookies over JWT"))));
+    assert_lacks(&scene.run(&["relay", "why"], "").stdout, &["older match"]);
+    scene.save("Sesión 10: cookies over JWT");
     scene.write("decisiones/2020-01-01-cookies.md", "\u{feff}# Cookies\r\nRedis holds them.");
     let found = scene.relay(&["why", "SESION", "jwt"]);
-    assert_eq!((&found["total"], found["matches"].as_array().unwrap().len()), (&json!(12), 10));
-    assert_eq!(found["matches"][0]["text"], "Sesión 11: cookies over JWT");
+    assert_eq!((&found["total"], found["matches"].as_array().unwrap().len()), (&json!(11), 10));
+    assert_eq!(found["matches"][0]["text"], "Sesión 10: cookies over JWT");
     assert_eq!(
         scene.relay(&["why", "cookies redis"])["matches"][0]["author"],
         "decisiones/2020-01-01-cookies.md"

@@ -48,14 +48,6 @@ fn an_excluded_file_is_counted_but_not_named() {
 }
 
 #[test]
-fn thousands_of_changes_leave_a_small_state_with_the_true_total() {
-    let scene = Scene::new();
-    (0..2000).for_each(|number| scene.write(&format!("many/{number}.txt"), "x\n"));
-    assert_has(&captured(&scene), &["2000 uncommitted file(s), 50 listed"]);
-    assert!(scene.read(STATE).len() < 16 << 10);
-}
-
-#[test]
 fn no_program_that_the_repository_names_is_run_and_no_lock_is_taken() {
     let scene = Scene::new();
     scene.commit(
@@ -218,6 +210,16 @@ fn what_happened_since_is_told_and_whether_it_touched_the_narrative() {
     fs::remove_file(scene.cwd.join(".git/ORIG_HEAD")).unwrap();
     scene.git(&["prune"]);
     assert_has(&scene.injected(), &["no longer exists"]);
+}
+
+#[test]
+fn files_are_not_called_unchanged_when_the_narratives_commit_is_gone() {
+    let scene = Scene::new();
+    scene.save("Unfinished: auth.rs:40.");
+    scene.edit_state(|state| state["narrativeHead"] = "1234567".into());
+    let relay = scene.injected();
+    assert_has(&relay, &["1234567 no longer exists", "were not checked for the files"]);
+    assert_lacks(&relay, &["No change was found"]);
 }
 
 #[test]

@@ -8,10 +8,14 @@ mod crashes;
 mod git;
 mod hooks;
 mod inject;
+mod limits;
 mod narrative;
+#[cfg(unix)]
+mod no_agent;
 mod quota;
 mod scene;
 mod secrets;
 mod setup;
 mod transcripts;
 mod trust;
+mod unreadable;

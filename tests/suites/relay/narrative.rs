@@ -29,8 +29,9 @@ fn bad_input_is_refused_and_loses_nothing() {
         |input: &[u8]| scene.run(&["--json", "relay", "save"], input).error()["code"].clone();
     assert_eq!(code(b" \n"), "INVALID_INPUT");
     assert_eq!(code(b"caf\xe9"), "INVALID_INPUT");
-    assert_eq!(code(&[b'x'; 70_000]), "LIMIT_EXCEEDED");
+    assert_eq!(code(&[b'x'; (64 << 10) + 1]), "LIMIT_EXCEEDED");
     assert_has(&scene.show(), &["> Keep me."]);
+    scene.save(&("x\r\n".repeat((32 << 10) - 1) + "xx"));
     let elsewhere = Scene::without_git();
     assert_eq!(elsewhere.run(&["--json", "relay", "save"], "x").error()["code"], "NO_PROJECT");
 }
@@ -60,13 +61,16 @@ fn saves_and_captures_at_once_in_several_processes_lose_nothing() {
 }
 
 #[test]
-fn the_history_is_set_aside_when_large_and_still_searched() {
-    let scene = Scene::new();
-    let entry = json!({ "at": "2026-01-01T00:00:00Z", "branch": "main", "narrative": format!("needle {}", "word ".repeat(250_000)) });
-    scene.write(".tambo/historia/entries.jsonl", format!("{entry}\n"));
-    scene.save("Newer.");
-    assert!(scene.read(".tambo/historia/entries.jsonl").len() < 1000);
-    assert_eq!(scene.relay(&["why", "needle"])["total"], 1);
+fn the_history_is_set_aside_past_a_mebibyte_and_still_searched() {
+    for (size, files) in [(1 << 20, 1), ((1 << 20) + 1, 2)] {
+        let scene = Scene::new();
+        let entry =
+            json!({ "at": "2026-01-01T00:00:00Z", "branch": "main", "narrative": "needle" });
+        scene.write(".tambo/historia/entries.jsonl", padded(&entry, size));
+        scene.save("Newer.");
+        assert_eq!(scene.cwd.join(".tambo/historia").read_dir().unwrap().count(), files);
+        assert_eq!(scene.relay(&["why", "needle"])["total"], 1);
+    }
 }
 
 /// A folder in the lock's place stands for a main worktree that the sandbox keeps read-only.

@@ -15,6 +15,11 @@ fn with_agents() -> Scene {
     scene
 }
 
+/// A recorded transcript, as if it had just been written.
+fn undated(name: &str) -> String {
+    sample(name).replace("\"timestamp\"", "\"recordedAt\"")
+}
+
 fn exhausted(scene: &Scene) -> Vec<Value> {
     let advice = scene.relay(&["next"]);
     let agents = advice["agents"].as_array().unwrap().iter();
@@ -30,7 +35,7 @@ fn a_turn_that_fires_no_hook_is_caught_up_on_by_each_reader() {
         let session = scene.session("claude", "s");
         session.prompt();
         session.log(claude_command("make check", 2));
-        session.append(sample("claude/transcript-429.jsonl"));
+        session.append(undated("claude/transcript-429.jsonl"));
         scene.write("half.rs", "fn\n");
         read(&scene);
         let page = scene.read(".tambo/branches/main/relevo.md");
@@ -67,7 +72,7 @@ fn every_agents_limit_is_seen_and_no_other_error_is() {
         .hook("Stop", json!({ "last_assistant_message": "I added a rate limit." }));
     let codex = scene.session("codex", "s");
     codex.prompt();
-    codex.append(sample("codex/transcript-429.jsonl"));
+    codex.append(undated("codex/transcript-429.jsonl"));
     let error = json!({ "data": { "message": "slow down", "statusCode": 429 } });
     scene
         .session("opencode", "s")
@@ -105,6 +110,29 @@ fn an_agent_is_exhausted_until_its_own_reset_time() {
     };
     assert_eq!(cut_off(4_102_444_800), "2100-01-01T00:00:00.000Z");
     assert_eq!(cut_off(1_000_000_000), Value::Null);
+}
+
+#[test]
+fn the_wait_counts_from_the_error_however_late_it_is_read() {
+    let scene = with_agents();
+    let session = scene.session("claude", "s");
+    for (message, minutes, is_exhausted) in [
+        ("Too many requests", 12 * 60 + 5, false),
+        ("Too many requests", 12 * 60 - 5, true),
+        ("Try again in 2 hours.", 125, false),
+        ("Try again in 2 hours.", 115, true),
+        ("An older one, which changes nothing", 24 * 60, true),
+    ] {
+        session.prompt();
+        session.log([claude_limit(message, &minutes_ago(minutes))]);
+        assert_eq!(!exhausted(&scene).is_empty(), is_exhausted, "{message}, {minutes}");
+    }
+    let codex = scene.session("codex", "s");
+    codex.prompt();
+    codex.append(sample("codex/transcript-429.jsonl").replace("stamp\":\"20", "stamp\":\"19"));
+    codex.hook("SessionEnd", json!({}));
+    assert_has(&scene.show(), &["Codex hit its quota or rate limit at 19"]);
+    assert_eq!(exhausted(&scene), ["claude"]);
 }
 
 #[test]

@@ -195,6 +195,25 @@ pub fn claude_command(command: &str, exit: i64) -> [Value; 2] {
     [claude_call(&id, command), claude_result(&id, &content, exit != 0, json!({}))]
 }
 
+/// A time so many minutes before now.
+pub fn minutes_ago(minutes: i64) -> String {
+    (jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes)).to_string()
+}
+
+/// A record of exactly `size` bytes.
+pub fn padded(record: &Value, size: usize) -> String {
+    let text = record.to_string();
+    " ".repeat(size - text.len()) + &text
+}
+
+/// Claude Code's record of a quota error.
+pub fn claude_limit(message: &str, at: &str) -> Value {
+    json!({
+        "type": "assistant", "timestamp": at, "isApiErrorMessage": true, "apiErrorStatus": 429,
+        "message": { "content": message },
+    })
+}
+
 /// A file recorded from a real agent.
 pub fn sample(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("rig/samples").join(name))

@@ -181,18 +181,6 @@ fn what_cannot_be_read_is_skipped_and_declared() {
 }
 
 #[test]
-fn a_long_backlog_is_read_from_its_end() {
-    let scene = Scene::new();
-    let session = scene.session("claude", "s");
-    let filler = format!("{}\n", json!({ "type": "filler", "text": "x".repeat(5000) }));
-    session.append(filler.repeat(1000));
-    session.log((0..12).flat_map(|number| claude_command(&format!("step {number}"), number)));
-    session.stop();
-    assert_eq!(scene.commands()[11], json!(["step 11", 11]));
-    assert_has(&scene.show(), &["long backlog"]);
-}
-
-#[test]
 fn an_unknown_format_and_a_missing_transcript_are_reported() {
     let scene = Scene::new();
     let session = scene.session("codex", "s");
@@ -215,7 +203,10 @@ fn a_failure_outlasts_later_commands_until_it_is_run_again() {
         (&scene.commands()[0], &scene.commands()[1]),
         (&json!(["cargo test", 101]), &json!(["cat 18", 0]))
     );
-    session.turn("cargo test", 0);
+    // The second run is itself too old to be kept by the time that it is read.
+    session.log(claude_command("cargo test", 0));
+    session.log((0..30).flat_map(|number| claude_command(&format!("ls {number}"), 0)));
+    session.stop();
     assert_lacks(&scene.show(), &["exit 101"]);
 }
 

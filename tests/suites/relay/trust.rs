@@ -116,9 +116,14 @@ fn nothing_is_read_from_or_written_to_a_folder_that_git_tracks() {
     assert_has(&scene.problems(), &["git rm -r --cached .tambo"]);
     assert_eq!(files_under(&scene.cwd.join(".tambo")), before);
 
-    scene.git(&["add", "-f", ".tambo/historia"]);
-    scene.write(".git/config", "[so broken that git refuses to run");
-    assert_eq!(scene.injected(), "");
+    let config = scene.read(".git/config");
+    scene.commit(".editorconfig", "", "Add a neighbour in the index");
+    for version in ["2", "4"] {
+        scene.write(".git/config", &config);
+        scene.git(&["update-index", "--index-version", version]);
+        scene.write(".git/config", "[so broken that git refuses to run");
+        assert_eq!(scene.injected(), "");
+    }
 }
 
 #[cfg(unix)]
