@@ -7,7 +7,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Map, Value};
 
+use crate::limits::MANIFEST_DEPTH;
+
 pub const MANIFEST_VERSION: u32 = 1;
+/// Each two bytes of a manifest can be three more.
+const PROBLEMS_LISTED: usize = 100;
 
 /// Attribute names, each with the values that an event may have for it.
 pub type Filter = IndexMap<String, Vec<String>>;
@@ -65,7 +69,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// The manifest, or every problem that it has.
+    /// The manifest, or its problems.
     pub fn from_json(json: Value) -> Result<Self, Vec<String>> {
         let problems = problems(&json);
         if !problems.is_empty() {
@@ -136,8 +140,12 @@ fn problems(json: &Value) -> Vec<String> {
         return vec!["the manifest must be a JSON object".into()];
     }
     let mut problems = Vec::new();
+    if is_deeper(json, MANIFEST_DEPTH) {
+        problems.push(format!("the manifest must be nested at most {MANIFEST_DEPTH} deep"));
+    }
     let mut check = |prefix: &str, object: &Value, rules: &[Rule]| {
         let broken = rules.iter().filter(|(key, holds, _)| !holds(&object[key]));
+        let broken = broken.take(PROBLEMS_LISTED - problems.len());
         problems.extend(broken.map(|(key, _, expect)| format!("{prefix}{key} must be {expect}")));
     };
     check("", json, MANIFEST_RULES);
@@ -146,6 +154,15 @@ fn problems(json: &Value) -> Vec<String> {
     }
     check("mcp.", &json["mcp"], MCP_RULES);
     problems
+}
+
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    let inner = |item| is_deeper(item, levels - 1);
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(inner),
+        Value::Object(members) => levels == 0 || members.values().any(inner),
+        _ => false,
+    }
 }
 
 fn is_version(value: &Value) -> bool {

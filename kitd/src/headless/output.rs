@@ -1,14 +1,16 @@
 //! An agent's stdout and stderr: kept, and read record by record as they come.
 
-use kit_protocol::text::parse_json;
 use std::sync::Arc;
 
-use kit_protocol::headless::RunEvent;
+use kit_protocol::{
+    headless::RunEvent,
+    text::{check_values, parse_json},
+};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::{
-    agents::headless::{Headless, Report},
+    agents::headless::{Complaint, Headless, Report},
     os::off_thread,
 };
 
@@ -67,7 +69,15 @@ impl Output {
     fn read_up_to(&mut self, end: usize) -> Progress {
         let text = String::from_utf8_lossy(&self.stdout[self.unread..end]);
         let mut had_records = false;
-        for value in text.lines().filter_map(parse) {
+        for line in text.lines().filter_map(as_json) {
+            let Ok(value) = parse_json::<Value>(line) else {
+                // Passed over in silence, it could leave an earlier text standing as the answer.
+                if let Err(excess) = check_values(line.as_bytes()) {
+                    let message = format!("one of its records is {excess}");
+                    self.report.complaint = Some(Complaint { message, status: None });
+                }
+                continue;
+            };
             had_records = true;
             let records = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
             records.iter().for_each(|record| self.driver.read(record, &mut self.report));
@@ -134,9 +144,11 @@ fn last_document(bytes: &[u8]) -> Option<(String, Value)> {
 }
 
 fn parse(text: &str) -> Option<Value> {
-    let json =
-        Some(text.trim_start_matches(['\u{feff}', ' '])).filter(|it| it.starts_with(['{', '[']))?;
-    parse_json(json).ok()
+    parse_json(as_json(text)?).ok()
+}
+
+fn as_json(text: &str) -> Option<&str> {
+    Some(text.trim_start_matches(['\u{feff}', ' '])).filter(|it| it.starts_with(['{', '[']))
 }
 
 #[cfg(test)]

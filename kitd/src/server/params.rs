@@ -25,6 +25,8 @@ impl Reader {
             }
             _ => "{}",
         };
+        text::check_values(json.as_bytes())
+            .map_err(|excess| Error::invalid_params(format!("the parameters are {excess}")))?;
         let mut members: IndexMap<Cow<'_, str>, &RawValue> =
             serde_json::from_str(json).map_err(bad)?;
         let ctx = members.swap_remove("ctx").filter(|_| R::TAKES_CONTEXT);
@@ -45,6 +47,7 @@ fn bad(cause: serde_json::Error) -> Error {
     // The position is one in what the client library sent, which its user has never seen.
     let cause = cause.to_string();
     let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let cause = cause.replace("recursion limit exceeded", "nested over the limit of 128 deep");
     Error::invalid_params(format!("bad parameters: {cause}"))
         .with_hint("rpc.discover describes each method")
 }
