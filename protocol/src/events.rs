@@ -19,6 +19,8 @@ pub const DEPTH_VARIABLE: &str = "KIT_EVENT_DEPTH";
 
 pub const CHAIN_DEPTH: u32 = 8;
 pub const EVENTS_PER_EMIT: usize = 10_000;
+/// Each delivery has a copy of its listener, and one emit's may come to this much.
+pub const EMIT_DELIVERY_BYTES: usize = 64 << 20;
 /// What may wait for one subscriber.
 pub const QUEUE_EVENTS: usize = 10_000;
 pub const QUEUE_BYTES: usize = 256 << 20;

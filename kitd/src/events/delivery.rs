@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    path::{Component, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -12,7 +13,7 @@ use std::{
 use kit_protocol::{
     Context,
     daemon::Mode,
-    events::{DeliveryState, EventListener},
+    events::{DEPTH_VARIABLE, DeliveryState, EventListener},
     os::is_executable,
 };
 use tokio::{process::Child, sync::oneshot, time::sleep};
@@ -28,6 +29,7 @@ use crate::{
     os::{
         off_thread,
         process::{Spec, detached},
+        search,
     },
 };
 
@@ -41,8 +43,10 @@ pub struct Flight {
     pub seq: Option<u64>,
     pub header: Header,
     pub document: Vec<u8>,
-    /// The handlers' whole world.
-    pub ctx: Context,
+    /// The event's size in memory.
+    pub bytes: usize,
+    /// Shared by the events of one request.
+    pub caller: Arc<Context>,
     /// How long each handler holds up its queue at most.
     pub turn: Duration,
     pub unconcluded: AtomicUsize,
@@ -126,7 +130,10 @@ impl Delivery {
     }
 
     fn spec(&self) -> io::Result<Spec> {
-        Spec::new(&self.listener().command, &self.flight.ctx)
+        Spec::new(
+            &self.listener().command,
+            &handlers_world(&self.flight.caller, &self.flight.header),
+        )
     }
 
     async fn watch(mut self, mut child: Child, running: Slot, start: Instant) {
@@ -172,6 +179,25 @@ impl Delivery {
         }
         events.audience.delivery_ended(*seq);
     }
+}
+
+/// The caller's variables, then the event's, then kit's; and the root folder, so that no handler
+/// depends on, or holds on to, the folder that its emitter happened to be in.
+fn handlers_world(caller: &Context, header: &Header) -> Context {
+    let home = caller.home().ok();
+    let drive = home.iter().flat_map(|home| home.components());
+    let drive = drive.take_while(|part| matches!(part, Component::Prefix(_)));
+    let root: PathBuf = drive.chain([Component::RootDir]).collect();
+    let mut ctx = Context { cwd: Some(root), home, ..caller.clone() };
+    let own = [
+        ("KIT_EVENT", &header.event),
+        ("KIT_EVENT_SOURCE", &header.tool),
+        (DEPTH_VARIABLE, &header.depth.to_string()),
+    ];
+    for (name, value) in header.env.iter().map(|(name, value)| (name.as_str(), value)).chain(own) {
+        search::set_var(&mut ctx.env, name, value.clone());
+    }
+    ctx
 }
 
 /// Returns when the daemon will no longer stay for a running handler. A successor does not need it

@@ -1,13 +1,13 @@
 //! Accepting events: match, record, dispatch.
 
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use indexmap::IndexMap;
 use kit_protocol::{
     Context, Error, Result,
     events::{
-        CHAIN_DEPTH, CHAIN_TOO_DEEP, DEPTH_VARIABLE, DeliveryState, EVENTS_PER_EMIT, Emit, Emitted,
-        EventListener, EventOccurrence, NO_EVENTS_VARIABLE,
+        CHAIN_DEPTH, CHAIN_TOO_DEEP, DEPTH_VARIABLE, DeliveryState, EMIT_DELIVERY_BYTES,
+        EVENTS_PER_EMIT, Emit, Emitted, EventListener, EventOccurrence, NO_EVENTS_VARIABLE,
     },
     text,
 };
@@ -17,7 +17,7 @@ use super::{
     Events,
     history::{Header, Slot},
     intake::Admission,
-    listeners,
+    listeners, size,
 };
 
 const NAME_BYTES: usize = 256;
@@ -33,7 +33,7 @@ impl Events {
             return Err(Error::limit(message));
         }
         let is_refused = depth_of(&ctx) > CHAIN_DEPTH && !emit.events.is_empty();
-        let emitted = self.admit(move |admission| accept(admission, emit, &ctx)).await?;
+        let emitted = self.admit(move |admission| accept(admission, emit, &ctx.into())).await?;
         if is_refused {
             return Err(Error::new(CHAIN_TOO_DEEP, too_deep())
                 .with_hint("handlers are emitting in a loop; `kitctl history` shows which")
@@ -52,18 +52,22 @@ fn too_deep() -> String {
     format!("the chain of events is over the limit of {CHAIN_DEPTH}")
 }
 
-fn accept(admission: &mut Admission<'_>, emit: Emit, ctx: &Context) -> Result<()> {
+fn accept(admission: &mut Admission<'_>, emit: Emit, ctx: &Arc<Context>) -> Result<()> {
     let events = admission.events;
     let own_log = || events.host.paths.instance_dir.join("events.log");
     let log_path = emit.log_path.map_or_else(own_log, |path| ctx.absolute(path));
     // Everything that can be refused is, before anything is done.
-    let (mut registered, mut prepared) = (HashMap::new(), Vec::new());
+    let registered = events.listeners_of_each(emit.events.iter().map(|event| &*event.tool))?;
+    let (mut prepared, mut delivery_bytes) = (Vec::new(), 0);
     for occurrence in emit.events {
-        if !registered.contains_key(&occurrence.tool) {
-            registered.insert(occurrence.tool.clone(), events.listeners(&occurrence.tool)?);
-        }
         let candidates = emit.extra_listeners.iter().chain(&registered[&occurrence.tool]);
         let listeners = listeners::matching(candidates, &occurrence.event, &occurrence.attributes);
+        delivery_bytes += listeners.iter().map(size::of_delivery).sum::<usize>();
+        if delivery_bytes > EMIT_DELIVERY_BYTES {
+            let limit = EMIT_DELIVERY_BYTES >> 20;
+            let message = format!("the batch's deliveries are over the limit of {limit} MiB");
+            return Err(Error::limit(message).with_hint("emit fewer events at a time"));
+        }
         prepared.push(prepare(occurrence, listeners, &log_path, ctx)?);
     }
 

@@ -3,7 +3,6 @@
 
 use std::{
     collections::HashMap,
-    path::{Component, PathBuf},
     sync::{Arc, atomic::AtomicUsize},
     time::Duration,
 };
@@ -11,7 +10,7 @@ use std::{
 use kit_protocol::{
     Context, Result,
     daemon::Mode,
-    events::{DEPTH_VARIABLE, Emitted, EventListener, FailedDelivery},
+    events::{Emitted, EventListener, FailedDelivery},
 };
 use tokio::time::{Instant, timeout_at};
 
@@ -20,8 +19,9 @@ use super::{
     delivery::{Delivery, Flight, Receipt},
     history::Header,
     queues::{Foreign, Subscriber},
+    size,
 };
-use crate::os::{off_thread, search};
+use crate::os::off_thread;
 
 /// How long a handler holds up its queue at most, unless [`TURN_VARIABLE`] says otherwise.
 const TURN: Duration = Duration::from_secs(120);
@@ -91,7 +91,7 @@ impl Admission<'_> {
         seq: Option<u64>,
         header: Header,
         document: Vec<u8>,
-        caller: &Context,
+        caller: &Arc<Context>,
     ) {
         let events = self.events;
         let is_daemon = events.host.mode != Mode::Stdio;
@@ -106,7 +106,8 @@ impl Admission<'_> {
         let flight = Arc::new(Flight {
             events: events.clone(),
             seq,
-            ctx: handlers_world(caller, &header),
+            caller: caller.clone(),
+            bytes: size::of_event(&header, &document),
             turn: seconds.and_then(|s| Duration::try_from_secs_f64(s).ok()).unwrap_or(TURN),
             unconcluded: AtomicUsize::new(header.listeners.len()),
             header,
@@ -150,23 +151,4 @@ impl Intake {
             }
         }
     }
-}
-
-/// The caller's variables, then the event's, then kit's; and the root folder, so that no handler
-/// depends on, or holds on to, the folder that its emitter happened to be in.
-fn handlers_world(caller: &Context, header: &Header) -> Context {
-    let home = caller.home().ok();
-    let drive = home.iter().flat_map(|home| home.components());
-    let drive = drive.take_while(|part| matches!(part, Component::Prefix(_)));
-    let root: PathBuf = drive.chain([Component::RootDir]).collect();
-    let mut ctx = Context { cwd: Some(root), home, ..caller.clone() };
-    let own = [
-        ("KIT_EVENT", &header.event),
-        ("KIT_EVENT_SOURCE", &header.tool),
-        (DEPTH_VARIABLE, &header.depth.to_string()),
-    ];
-    for (name, value) in header.env.iter().map(|(name, value)| (name.as_str(), value)).chain(own) {
-        search::set_var(&mut ctx.env, name, value.clone());
-    }
-    ctx
 }

@@ -1,6 +1,6 @@
 //! Who listens to what.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 use kit_protocol::{
@@ -15,8 +15,27 @@ use super::Events;
 
 impl Events {
     pub fn listeners(&self, tool: &str) -> Result<Vec<EventListener>> {
-        let manifests = self.registry.manifests()?;
-        Ok(manifests.iter().flat_map(|manifest| subscriptions_to(tool, manifest)).collect())
+        Ok(self.listeners_of_each([tool])?.into_values().flatten().collect())
+    }
+
+    /// The installed tools' subscriptions to each of these, from one reading of the registry.
+    pub fn listeners_of_each<'a>(
+        &self,
+        tools: impl IntoIterator<Item = &'a str>,
+    ) -> Result<HashMap<String, Vec<EventListener>>> {
+        let mut found: HashMap<String, Vec<_>> =
+            tools.into_iter().map(|tool| (tool.into(), Vec::new())).collect();
+        for manifest in self.registry.manifests()? {
+            let mut is_installed = None;
+            for subscription in &manifest.subscribes {
+                if let Some(listeners) = found.get_mut(&subscription.tool)
+                    && *is_installed.get_or_insert_with(|| manifest.missing_file().is_none())
+                {
+                    listeners.push(listener(&manifest, subscription, &subscription.events));
+                }
+            }
+        }
+        Ok(found)
     }
 
     pub fn graph(&self) -> Result<EventGraph> {
@@ -39,7 +58,9 @@ impl Events {
                 let events = sources.entry(&subscription.tool).or_default();
                 for event in &subscription.events {
                     let audience = events.entry(event).or_insert_with(|| audience(event, false));
-                    audience.listeners.push(listener(manifest, subscription));
+                    // All its events under each of them would be their number squared.
+                    let only = std::slice::from_ref(event);
+                    audience.listeners.push(listener(manifest, subscription, only));
                 }
             }
         }
@@ -52,18 +73,15 @@ impl Events {
     }
 }
 
-/// None unless the subscriber is installed.
-fn subscriptions_to(tool: &str, manifest: &Manifest) -> Vec<EventListener> {
-    let own = manifest.subscribes.iter().filter(|subscription| subscription.tool == tool);
-    let own: Vec<_> = own.map(|subscription| listener(manifest, subscription)).collect();
-    if own.is_empty() || manifest.missing_file().is_some() { Vec::new() } else { own }
-}
-
-fn listener(manifest: &Manifest, subscription: &EventSubscription) -> EventListener {
+fn listener(
+    manifest: &Manifest,
+    subscription: &EventSubscription,
+    events: &[String],
+) -> EventListener {
     EventListener {
         source: ListenerSource::Registry,
         owner: manifest.name.clone(),
-        events: subscription.events.clone(),
+        events: events.into(),
         filter: subscription.filter.clone(),
         command: subscription.command.clone(),
         ordered: subscription.ordered,

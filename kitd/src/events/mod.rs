@@ -15,6 +15,7 @@ mod log;
 mod queues;
 mod remedies;
 mod report;
+mod size;
 
 use std::sync::Arc;
 

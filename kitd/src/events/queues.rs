@@ -19,6 +19,7 @@ use super::{
     Events,
     delivery::Delivery,
     history::{History, STOPPED},
+    size,
 };
 use crate::{host::Host, os::off_thread};
 
@@ -69,7 +70,8 @@ impl Foreign {
 }
 
 enum Waiting {
-    Own(Delivery),
+    /// With what it adds to its queue's `bytes`.
+    Own(Delivery, usize),
     Foreign(Foreign),
 }
 
@@ -77,6 +79,19 @@ enum Waiting {
 struct Queue {
     waiting: VecDeque<Waiting>,
     bytes: usize,
+}
+
+impl Queue {
+    /// A request's environment is held once, so only the first of its deliveries answers for it.
+    fn cost_of(&self, delivery: &Delivery) -> usize {
+        let caller = &delivery.flight.caller;
+        let is_counted = matches!(
+            self.waiting.back(),
+            Some(Waiting::Own(last, _)) if Arc::ptr_eq(&last.flight.caller, caller)
+        );
+        let env = if is_counted { 0 } else { size::of_env(&caller.env) };
+        delivery.flight.bytes + size::of_delivery(delivery.listener()) + env
+    }
 }
 
 pub struct Queues {
@@ -112,7 +127,7 @@ impl Queues {
 
     /// Starts a handler after its subscriber's earlier ones, `foreign` included. It may block.
     pub fn push(&self, subscriber: Subscriber, foreign: Vec<Foreign>, mut delivery: Delivery) {
-        let (events, size) = (delivery.flight.events.clone(), delivery.flight.document.len());
+        let events = delivery.flight.events.clone();
         let must_wait = !foreign.is_empty() || self.active.lock().contains_key(&subscriber);
         // One that is sure to fail fails now, while its emitter can still be told.
         let is_hopeless = must_wait && !delivery.can_start();
@@ -125,7 +140,7 @@ impl Queues {
         let was_idle = !active.contains_key(&subscriber);
         let queue = active.entry(subscriber.clone()).or_default();
         queue.waiting.extend(foreign.into_iter().map(Waiting::Foreign));
-        let (mut turn, mut overflow) = (None, None);
+        let (mut turn, mut overflow, size) = (None, None, queue.cost_of(&delivery));
         if was_idle && queue.waiting.is_empty() {
             turn = Some(delivery.over.clone());
             self.start(delivery);
@@ -136,7 +151,7 @@ impl Queues {
         } else {
             delivery.answer(Ok(()));
             queue.bytes += size;
-            queue.waiting.push_back(Waiting::Own(delivery));
+            queue.waiting.push_back(Waiting::Own(delivery, size));
         }
         drop(active);
         if was_idle {
@@ -155,7 +170,7 @@ impl Queues {
         let queue = active.get_mut(subscriber)?;
         let next = queue.waiting.pop_front();
         match &next {
-            Some(Waiting::Own(delivery)) => queue.bytes -= delivery.flight.document.len(),
+            Some(Waiting::Own(_, size)) => queue.bytes -= size,
             Some(Waiting::Foreign(_)) => {}
             None => drop(active.remove(subscriber)),
         }
@@ -171,7 +186,7 @@ async fn serve(events: Arc<Events>, subscriber: Subscriber, turn: Option<Cancell
         }
         while let Some(next) = queues.pop(&subscriber) {
             match next {
-                Waiting::Own(delivery) => {
+                Waiting::Own(delivery, _) => {
                     let turn = delivery.over.clone();
                     queues.start(delivery);
                     turn.cancelled().await;
@@ -196,7 +211,7 @@ async fn serve(events: Arc<Events>, subscriber: Subscriber, turn: Option<Cancell
     let left = queues.active.lock().remove(&subscriber).unwrap_or_default().waiting;
     spawn_blocking(|| {
         for waiting in left {
-            if let Waiting::Own(delivery) = waiting {
+            if let Waiting::Own(delivery, _) = waiting {
                 delivery.give_up(STOPPED);
             }
         }

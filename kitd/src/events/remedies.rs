@@ -57,7 +57,7 @@ impl Id {
 impl Events {
     pub async fn redeliver(self: Arc<Self>, id: &str, ctx: Context) -> Result<Emitted> {
         let id = Id::parse(id)?;
-        self.admit(move |admission| redeliver(admission, id, &ctx)).await
+        self.admit(move |admission| redeliver(admission, id, &ctx.into())).await
     }
 
     pub fn dismiss(&self, id: &str) -> Result<Dismissed> {
@@ -85,7 +85,7 @@ impl Events {
     }
 }
 
-fn redeliver(admission: &mut Admission<'_>, id: Id, ctx: &Context) -> Result<()> {
+fn redeliver(admission: &mut Admission<'_>, id: Id, ctx: &Arc<Context>) -> Result<()> {
     let events = admission.events;
     // Held from the reading to the marking, so that two people cannot both send one delivery.
     let mut ledger = events.history.ledger()?;
