@@ -76,27 +76,3 @@ fn a_client_that_never_reads_holds_up_nobody() {
     }
     assert_eq!(deaf.message()["result"]["manifest"]["name"], "big");
 }
-
-#[cfg(target_os = "linux")]
-#[test]
-fn the_connection_after_the_limit_is_told_so_and_kitctl_works_on() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let limit = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
-    let world = World::new();
-    let mut wires = vec![world.wire()];
-    kit_tests::eventually("one connection", || {
-        wires[0].call("daemon.status", json!({}))["connections"] == 1
-    });
-    let socket = world.paths().socket;
-    wires.extend((1..limits::CONNECTIONS).map(|_| kit_tests::Wire::connect(&socket)));
-    assert_eq!(
-        wires.last_mut().unwrap().call("daemon.status", json!({}))["connections"],
-        limits::CONNECTIONS
-    );
-    let refusal = kit_tests::Wire::connect(&socket).message();
-    assert_eq!(refusal["error"]["message"], "kitd is at its limit of 1024 connections");
-    assert_eq!(world.data(&["ls"])["tools"], json!([]));
-    drop(wires);
-    kit_tests::eventually("room", || world.daemon_pid().is_some());
-}

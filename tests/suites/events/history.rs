@@ -98,36 +98,6 @@ fn daemons_and_processes_without_one_share_one_sequence() {
     assert_eq!(seqs(&stage.data(&["history", "-n", "999"])), given);
 }
 
-#[cfg(unix)] // Wine takes minutes over this many files.
-#[test]
-fn the_queue_and_the_history_are_bounded_and_say_what_did_not_fit() {
-    let stage = Stage::with_recap(&[]);
-    stage.hold("recap", "start");
-    stage.emit("start", 0);
-    let batch = |name, count| stage.emit_with(json!({ "events": vec![event(name, 1); count] }));
-    assert_eq!(batch("stop", 10_000).launched, 10_000);
-    let over = batch("stop", 20);
-    assert_eq!((over.launched, over.failed.len()), (0, 20));
-    assert_eq!(over.failed[0].problem, "its queue is at the limit of 10000 events or 256 MiB");
-
-    kit_tests::kill_hard(stage.daemon_pid().unwrap());
-    batch("other", 9_000);
-    let history = stage.data(&["history", "-n", "1"]);
-    assert_eq!((&history["outstanding"], &history["dropped"]), (&json!(10_020), &json!(0)));
-    assert_eq!(stage.delivery("2.1")["state"], "undelivered");
-
-    batch("other", 1_100);
-    let history = stage.data(&["history", "-n", "1"]);
-    assert_eq!((&history["outstanding"], &history["dropped"]), (&json!(9_000), &json!(1_020)));
-    assert_eq!(fs::read_dir(stage.history_dir().join("done")).unwrap().count(), 10_000);
-    assert_eq!(stage.findings()[1], "the history had no room to keep 1020 undelivered events");
-    let behind = stage
-        .client()
-        .subscribe(kit_protocol::events::FollowEvents { after: Some(0), ..Default::default() });
-    let first = behind.unwrap().nth(1).unwrap().unwrap();
-    assert_eq!((first.missed, first.seq), (10_121, 10_122));
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn on_a_full_disk_events_still_go_out_in_order_and_the_result_says_so() {

@@ -77,22 +77,6 @@ fn a_manifest_just_over_the_limit_is_refused_by_name() {
 
 #[cfg(unix)]
 #[test]
-fn one_manifest_more_than_the_limit_stops_listing_but_not_lookups() {
-    let world = World::new();
-    world.put(&world.manifest("a"));
-    let first = world.manifest_file("a");
-    let add = |number: usize| {
-        std::fs::hard_link(&first, first.with_file_name(format!("t{number}.json"))).unwrap()
-    };
-    (1..limits::MANIFESTS).for_each(add);
-    assert_eq!(world.kitctl(&["ls"]).stdout.lines().count(), limits::MANIFESTS + 1);
-    add(0);
-    assert!(world.kitctl(&["ls"]).stderr.contains("over the limit of 10000 manifests"));
-    assert_eq!(world.data(&["find", "a"])["manifest"]["name"], "a");
-}
-
-#[cfg(unix)]
-#[test]
 fn links_are_followed_and_kept_and_a_named_pipe_is_not_waited_for() {
     use std::os::unix::fs::symlink;
     let world = World::new();

@@ -1,0 +1,48 @@
+//! Large transcripts.
+
+use std::{fs::File, io::Write};
+
+use kit_tests::Outcome;
+use serde_json::json;
+
+use crate::{MIB, capped::Capped, filled};
+
+/// A record in which Claude Code runs `command`, with this JSON under a key of its own.
+fn record(command: &str, own: &str) -> String {
+    let input = json!({ "command": command });
+    let call = json!({ "type": "tool_use", "id": command, "name": "Bash", "input": input });
+    format!("{{\"type\":\"assistant\",\"own\":{own},\"message\":{{\"content\":[{call}]}}}}\n")
+}
+
+/// What the relay shows after a turn that left these pieces as its transcript.
+fn relay_of<'a>(kit: &Capped, pieces: impl IntoIterator<Item = &'a String>) -> String {
+    let (project, transcript) = (kit.root.join("project"), kit.file("transcript.jsonl", ""));
+    let init = Outcome::of(kit.command("git").args(["init", "-q", "-b", "main"]).arg(&project));
+    assert_eq!(init.status, 0, "{init:?}");
+    let mut file = File::create(&transcript).unwrap();
+    pieces.into_iter().for_each(|piece| file.write_all(piece.as_bytes()).unwrap());
+    let payload = json!({ "session_id": "s", "cwd": project, "transcript_path": transcript });
+    let hook = kit.kitctl_with_input(&["hook", "claude", "Stop"], payload.to_string());
+    assert_eq!((hook.status, &*hook.stderr), (0, ""));
+    let shown = Outcome::of(kit.kitctl_command(&["--json", "relay", "show"]).current_dir(project));
+    shown.data()["text"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_record_of_8_mib() {
+    let kit = Capped::at(32);
+    let sized = |command, length| filled(&record(command, r#""…""#), length);
+    let shown = relay_of(&kit, [&sized("too-long", 8 * MIB + 2), &sized("fits", 8 * MIB)]);
+    assert!(shown.contains("fits") && !shown.contains("too-long"), "{shown}");
+    assert!(shown.contains("1 oversized record(s), over 8 MiB"), "{shown}");
+}
+
+#[test]
+fn a_backlog_past_the_128_mib_that_are_searched_for_commands() {
+    let kit = Capped::at(32);
+    let filler = filled("{\"type\":\"filler\",\"text\":\"…\"}\n", MIB);
+    let (beyond, within) = (record("beyond", "0"), record("within", "0"));
+    let shown = relay_of(&kit, [&beyond, &filler, &within].into_iter().chain([&filler; 127]));
+    assert!(shown.contains("within") && !shown.contains("beyond"), "{shown}");
+    assert!(shown.contains("of a long backlog"), "{shown}");
+}
