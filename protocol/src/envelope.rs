@@ -1,7 +1,7 @@
 //! The one line of JSON that a tool prints under `--json`.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json, value::RawValue};
 
 use crate::{Error, text};
 
@@ -45,8 +45,25 @@ pub struct Received<'a> {
     pub generated_at: String,
     #[serde(borrow)]
     pub data: Option<&'a RawValue>,
-    #[serde(default)]
+    /// Only its `code`, `message` and `hint`, each a string or null.
+    #[serde(default, deserialize_with = "explanation")]
     pub error: Value,
+}
+
+/// The rest of an error can be of any size, and is never built.
+fn explanation<'de, D: Deserializer<'de>>(error: D) -> Result<Value, D::Error> {
+    #[derive(Default, Deserialize)]
+    struct Fields<'a> {
+        #[serde(borrow)]
+        code: Option<&'a RawValue>,
+        message: Option<&'a RawValue>,
+        hint: Option<&'a RawValue>,
+    }
+    let object = Some(<&RawValue>::deserialize(error)?.get()).filter(|json| json.starts_with('{'));
+    let Fields { code, message, hint } =
+        object.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let text = |field: Option<&RawValue>| text::parse_json::<String>(field?.get()).ok();
+    Ok(json!({ "code": text(code), "message": text(message), "hint": text(hint) }))
 }
 
 impl<'a> Received<'a> {

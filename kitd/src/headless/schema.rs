@@ -1,7 +1,7 @@
 //! Holding an answer to the caller's JSON Schema.
 
 use jsonschema::{ValidationError, Validator};
-use kit_protocol::{Error, Result};
+use kit_protocol::{Error, Result, text::check_values};
 use serde_json::Value;
 
 /// Each try may read to the end of the text, so their number is bounded.
@@ -22,6 +22,9 @@ impl Schema {
     /// The agent's structured answer, or else the last JSON in `text` that is valid. The error
     /// completes "the answer…".
     pub fn accept(&self, structured: Option<Value>, text: &str) -> Result<Value, String> {
+        if structured.is_none() {
+            check_values(text.as_bytes()).map_err(|excess| format!("is {excess}"))?;
+        }
         let mut values = structured.map_or_else(|| values_in(text), |value| vec![value]);
         if let Some(valid) = values.iter().rposition(|value| self.0.is_valid(value)) {
             return Ok(values.swap_remove(valid));

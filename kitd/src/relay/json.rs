@@ -1,6 +1,6 @@
 //! JSON that agents wrote, and JSON that the relay writes.
 
-use kit_protocol::text::parse_json;
+use kit_protocol::text::{check_values, parse_json};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -8,6 +8,7 @@ use super::redact::Redactor;
 
 /// A byte-order mark, a stray byte or half a character is no reason to lose a record.
 pub fn parse(bytes: &[u8]) -> Option<Value> {
+    check_values(bytes).ok()?;
     serde_json::from_slice(bytes).ok().or_else(|| {
         let text = String::from_utf8_lossy(bytes);
         parse_json(text.trim_start_matches('\u{feff}')).ok()

@@ -139,6 +139,17 @@ fn a_tool_that_prints_64_mib_on_stdout_and_on_stderr() {
 }
 
 #[test]
+fn a_tool_whose_error_holds_8_mib_of_tiny_values() {
+    let kit = Capped::at(64);
+    let error = format!(r#"{{"code":"C","message":"m","details":{}}}"#, costly_values(4 * MIB));
+    let printed = ENVELOPE.replace("true", &format!(r#"false,"error":{error}"#));
+    let params = json!({ "tool": "a", "bin": printing(&kit, &printed, ""), "ctx": kit.ctx() });
+    let mut wire = kit.wire();
+    wire.send(1, "tool.invoke", params);
+    assert!(wire.line().contains(&format!(r#""envelope":{printed}"#)));
+}
+
+#[test]
 fn a_probe_that_prints_1_mib() {
     let kit = Capped::at(32);
     let status = |length| {

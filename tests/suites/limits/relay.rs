@@ -5,7 +5,7 @@ use std::{fs::File, io::Write};
 use kit_tests::Outcome;
 use serde_json::json;
 
-use crate::{MIB, capped::Capped, filled};
+use crate::{MIB, capped::Capped, costly_values, filled};
 
 /// A record in which Claude Code runs `command`, with this JSON under a key of its own.
 fn record(command: &str, own: &str) -> String {
@@ -29,12 +29,11 @@ fn relay_of<'a>(kit: &Capped, pieces: impl IntoIterator<Item = &'a String>) -> S
 }
 
 #[test]
-fn a_record_of_8_mib() {
+fn records_of_8_mib() {
     let kit = Capped::at(32);
-    let sized = |command, length| filled(&record(command, r#""…""#), length);
-    let shown = relay_of(&kit, [&sized("too-long", 8 * MIB + 2), &sized("fits", 8 * MIB)]);
-    assert!(shown.contains("fits") && !shown.contains("too-long"), "{shown}");
-    assert!(shown.contains("1 oversized record(s), over 8 MiB"), "{shown}");
+    let dense = record("dense", &costly_values(4 * MIB - 200));
+    let shown = relay_of(&kit, [&dense, &filled(&record("plain", r#""…""#), 8 * MIB)]);
+    assert!(shown.contains("`plain`") && shown.contains("1 unreadable record"), "{shown}");
 }
 
 #[test]

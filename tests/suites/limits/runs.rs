@@ -60,6 +60,14 @@ fn a_record_of_a_million_values() {
 }
 
 #[test]
+fn an_answer_of_too_many_values_for_a_schema() {
+    let kit = Capped::at(32);
+    let mut params = params(&kit, &replay(&kit, &RESULT.replace('…', &costly_values(VALUES + 1))));
+    params["schema"] = json!({ "type": "array" });
+    assert_refused(&kit.call("agents.run", params).unwrap_err(), "PARSE", "1000000 values");
+}
+
+#[test]
 fn a_stream_of_64_mib() {
     let kit = Capped::at(96);
     let piece = r#"{"type":"stream_event","uuid":"…","event":{"delta":{"text":"a"}}}"#;
