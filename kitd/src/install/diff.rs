@@ -40,7 +40,7 @@ fn describe(path: &Path, action: &Action, is_first: bool) -> String {
             _ => format!("write {name} ({} bytes)\n", bytes.len()),
         },
         Action::Link(target) => format!("link {name} -> {}\n", target.display()),
-        Action::Remove | Action::RemoveFolder => format!("delete {name}\n"),
+        Action::Remove => format!("delete {name}\n"),
         Action::MoveTo(other) => format!("move {name} -> {}\n", other.display()),
         Action::MoveFrom(other) => format!("move {} -> {name}\n", other.display()),
     }

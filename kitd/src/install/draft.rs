@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -37,7 +38,6 @@ pub enum Action {
     Write { bytes: Vec<u8>, executable: bool },
     Link(PathBuf),
     Remove,
-    RemoveFolder,
     MoveTo(PathBuf),
     MoveFrom(PathBuf),
 }
@@ -96,7 +96,7 @@ impl Draft {
                 Node::File { digest: Digest::of(bytes), executable: *executable }
             }
             Action::Link(target) => Node::Link(target.clone()),
-            Action::Remove | Action::RemoveFolder => Node::Absent,
+            Action::Remove => Node::Absent,
             Action::MoveTo(other) => {
                 self.nodes.insert(other.clone(), Node::Other);
                 Node::Absent
@@ -202,10 +202,16 @@ impl Draft {
                 let has_commands = |item| {
                     let own = hook_commands(item);
                     commands.iter().all(|it| own.contains(&it.as_str()))
-                        && !is_spoken_for(&Digest::of_value(item))
                 };
-                let index = items.iter().rposition(|item| claim.knows(&Digest::of_value(item)));
-                let index = index.or_else(|| items.iter().rposition(has_commands));
+                // Only a former version has other commands, and hashing every group is slow.
+                let is_known = |item| {
+                    (has_commands(item) || !claim.former.is_empty())
+                        && claim.knows(&Digest::of_value(item))
+                };
+                let is_changed =
+                    |item| has_commands(item) && !is_spoken_for(&Digest::of_value(item));
+                let index = items.iter().rposition(is_known);
+                let index = index.or_else(|| items.iter().rposition(is_changed));
                 Ok(index.map(|index| Seen {
                     digest: Some(Digest::of_value(&items[index])),
                     keys: item_keys(keys, index),
@@ -289,8 +295,10 @@ fn read_node(path: &Path) -> std::io::Result<Node> {
     if metadata.is_symlink() {
         return fs::read_link(path).map(Node::Link);
     }
-    let bytes =
-        metadata.is_file().then(|| files::read(path, edit::FILE_BYTES).ok()).flatten().flatten();
+    let bytes = match metadata.is_file().then(|| files::read(path, edit::FILE_BYTES)) {
+        Some(Err(cause)) if cause.kind() == ErrorKind::FileTooLarge => None,
+        read => read.transpose()?.flatten(),
+    };
     let executable = links::is_executable(&metadata);
     Ok(bytes.map_or(Node::Other, |bytes| Node::File { digest: Digest::of(&bytes), executable }))
 }

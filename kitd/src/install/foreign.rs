@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use kit_protocol::{
-    Context, Result,
+    Context, ErrorCode, Result,
     install::{AgentGroup, InstallOptions, InstallReport, InstallStep, StepState},
 };
 
@@ -18,7 +18,7 @@ use crate::{
     agents::install::{HookPlace, Site},
     host::Host,
     os::edit::{
-        self,
+        self, TextFile,
         config::{Config, Keys, Syntax},
     },
 };
@@ -32,7 +32,7 @@ pub struct Foreign<'a> {
     pub marker_lines: &'a [&'a str],
 }
 
-/// Gives a `hooks` step for each file that had any, or that mentions the owner and cannot be read.
+/// Gives a `hooks` step for each file that had any, or that may have and cannot be edited.
 pub fn remove_foreign_hooks(
     host: &Host,
     foreign: &Foreign,
@@ -46,14 +46,16 @@ pub fn remove_foreign_hooks(
                 let (HookPlace::Groups(file, _)
                 | HookPlace::ByOwner(file)
                 | HookPlace::Script(file)) = &place;
-                let mentions_owner =
-                    || site.peek_text(file).is_some_and(|text| text.contains(foreign.owner));
+                let may_have_some = || match TextFile::open(file) {
+                    Ok(file) => file.text().is_some_and(|text| text.contains(foreign.owner)),
+                    Err(error) => error.code == ErrorCode::IO,
+                };
                 let (state, detail) = match remove(plan, &site, foreign, &place) {
                     Ok(0) => continue,
                     Ok(count) => {
                         (StepState::Removed, format!("removed {count} of {}'s", foreign.owner))
                     }
-                    Err(error) if mentions_owner() => (StepState::Failed, error.message),
+                    Err(error) if may_have_some() => (StepState::Failed, error.message),
                     Err(_) => continue,
                 };
                 plan.report(InstallStep {

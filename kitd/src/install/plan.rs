@@ -236,7 +236,6 @@ fn perform(path: &Path, action: &Action) -> io::Result<()> {
         }
         Action::Link(target) => make_folder_of(path).and_then(|()| links::make(target, path)),
         Action::Remove => links::remove(path),
-        Action::RemoveFolder => fs::remove_dir_all(path),
         Action::MoveTo(backup) => make_folder_of(backup).and_then(|()| fs::rename(path, backup)),
         Action::MoveFrom(backup) => {
             make_folder_of(path).and_then(|()| fs::rename(backup, path))?;

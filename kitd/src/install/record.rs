@@ -222,7 +222,8 @@ pub type ClaimAt = (PathBuf, usize);
 
 impl Record {
     pub fn load(file: &Path) -> Result<Self> {
-        let Some(bytes) = files::read(file, edit::FILE_BYTES).at("read", file)? else {
+        // With a limit here, one large install could lock every tool in.
+        let Some(bytes) = files::read(file, usize::MAX).at("read", file)? else {
             let (tools, files, folders) = Default::default();
             return Ok(Self { version: VERSION, tools, files, folders });
         };

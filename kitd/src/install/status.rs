@@ -3,8 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use kit_protocol::{
-    Context, Result,
-    agent::AgentId,
+    Context, Error, Result,
     daemon::{Finding, Severity},
     install::{
         AgentGroup, InstallOptions, InstallProblem, InstallProblemKind as Kind, InstalledItem,
@@ -22,6 +21,7 @@ use super::{
 use crate::{
     agents::install::{Placed, Site},
     host::Host,
+    os::edit::config::Keys,
 };
 
 pub fn status(
@@ -31,39 +31,40 @@ pub fn status(
 ) -> Result<Vec<InstalledTool>> {
     let (record, options) = (Record::load(&record_file(host))?, InstallOptions::default());
     let (scene, mut draft) = (Scene::new(&options, AgentGroup::All, ctx)?, Draft::default());
-    let mut tools = BTreeMap::<&str, BTreeMap<(AgentId, &Path, &str), InstalledItem>>::new();
+    let mut claims = BTreeMap::<_, BTreeMap<&Path, Vec<usize>>>::new();
     let asked_for = |tool: &String| request.tool.as_ref().is_none_or(|only| only == tool);
-    for ((path, index), owner) in record.owners().filter(|(_, owner)| asked_for(&owner.tool)) {
-        let site = scene.site_in(owner.agent, &owner.tool, &owner.home);
-        let item =
-            tools.entry(&owner.tool).or_default().entry((owner.agent, &owner.home, &owner.item));
-        let (agent, name) = (owner.agent, owner.item.clone());
-        let item = item.or_insert_with(|| InstalledItem {
-            agent,
-            item: name,
-            path: path.into(),
-            problems: vec![],
-        });
-        // The link says more than the copy behind it.
-        if item.path.starts_with(draft.folders.resolve(&site.generated)) {
-            item.path = path.into();
-        }
-        let problem = check(&mut draft, &site, &owner.item, path, record.claims(path), index);
-        let problem = problem.unwrap_or_else(|error| {
-            Some(InstallProblem {
-                kind: Kind::Unreadable,
-                message: error.message,
-                hint: "correct the file".into(),
-            })
-        });
-        // One of each kind, since a skill may have thousands of files.
-        item.problems
-            .extend(problem.filter(|new| item.problems.iter().all(|old| old.kind != new.kind)));
+    for ((path, index), it) in record.owners().filter(|(_, owner)| asked_for(&owner.tool)) {
+        let paths = claims.entry((&*it.tool, it.agent, &it.home, &it.item)).or_default();
+        paths.entry(path).or_default().push(index);
     }
-    let tool = |(tool, items): (&str, BTreeMap<_, _>)| InstalledTool {
+    let mut tools = BTreeMap::<&str, Vec<InstalledItem>>::new();
+    for ((tool, agent, home, item), paths) in claims {
+        let site = scene.site_in(agent, tool, home);
+        let mut problems: Vec<InstallProblem> = Vec::new();
+        for (path, indexes) in &paths {
+            let found = check_all(&mut draft, &site, item, path, record.claims(path), indexes);
+            for new in found.unwrap_or_else(|error| vec![unreadable(error)]) {
+                // One of each kind, since a skill may have thousands of files.
+                if problems.iter().all(|old| old.kind != new.kind) {
+                    problems.push(new);
+                }
+            }
+        }
+        // The link says more than the copy behind it.
+        let generated = draft.folders.resolve(&site.generated);
+        let path = paths.into_keys().min_by_key(|path| path.starts_with(&generated));
+        let path = path.map(Into::into).unwrap_or_default();
+        tools.entry(tool).or_default().push(InstalledItem {
+            agent,
+            item: item.clone(),
+            path,
+            problems,
+        });
+    }
+    let tool = |(tool, items): (&str, _)| InstalledTool {
         tool: tool.into(),
         version: record.tools.get(tool).cloned().unwrap_or_default(),
-        items: items.into_values().collect(),
+        items,
     };
     Ok(tools.into_iter().map(tool).collect())
 }
@@ -84,19 +85,49 @@ pub fn findings(host: &Host, ctx: &Context) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn check(
+fn unreadable(error: Error) -> InstallProblem {
+    InstallProblem {
+        kind: Kind::Unreadable,
+        message: error.message,
+        hint: "correct the file".into(),
+    }
+}
+
+/// The problems of an item's claims on one path. The agent reviews those that are intact.
+fn check_all(
     draft: &mut Draft,
     site: &Site,
     item: &str,
     path: &Path,
     claims: &[Claim],
+    indexes: &[usize],
+) -> Result<Vec<InstallProblem>> {
+    let (mut problems, mut intact) = (Vec::new(), Vec::new());
+    for &index in indexes {
+        match check(draft, site, path, claims, index)? {
+            Ok(keys) => intact.push(keys),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    if !intact.is_empty() {
+        problems.extend(installer(site).review(site, &Placed { item, path, entries: &intact }));
+    }
+    Ok(problems)
+}
+
+/// Where the claim is in its config, if it is as kit left it.
+fn check(
+    draft: &mut Draft,
+    site: &Site,
+    path: &Path,
+    claims: &[Claim],
     index: usize,
-) -> Result<Option<InstallProblem>> {
+) -> Result<Result<Keys, InstallProblem>> {
     let (claim, name, tool) = (&claims[index], path.display(), site.tool);
     let problem = |kind, message, first: &str| {
         let hint =
             format!("{first}run {tool}'s setup again, or `kitctl integration uninstall {tool}`");
-        Ok(Some(InstallProblem { kind, message, hint }))
+        Ok(Err(InstallProblem { kind, message, hint }))
     };
     let is_spoken_for = |digest: &Digest| claims.iter().any(|other| other.knows(digest));
     let seen = match draft.look(path, claim, &is_spoken_for)? {
@@ -123,11 +154,5 @@ fn check(
             "",
         );
     }
-    let value = claim
-        .slot
-        .syntax()
-        .map(|syntax| draft.config(path, syntax, |it| Ok(it.get(&seen.keys)?.cloned())));
-    let value = value.transpose()?.flatten();
-    let placed = Placed { item, path, entry: value.as_ref().map(|value| (&seen.keys[..], value)) };
-    Ok(installer(site).review(site, &placed))
+    Ok(Ok(seen.keys))
 }

@@ -1,22 +1,20 @@
 //! Finding, by the integration, what the Node library installed. It keeps no record.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kit_protocol::Result;
 use serde_json::{Value, json};
 
 use super::{
     draft::{Action, Node, Seen},
+    installer,
     plan::Plan,
     put::Wanted,
     record::{Claim, Fate, Slot},
     take::Tally,
 };
 use crate::{
-    agents::{
-        self,
-        install::{Content, Item, Part, Site, hook_commands},
-    },
+    agents::install::{Content, Item, Part, Site, hook_commands},
     os::edit::{
         self,
         config::{Syntax, essence, is_empty},
@@ -41,26 +39,25 @@ impl Plan {
     pub fn sweep(&mut self, site: &Site, part: &Part, tally: &mut Tally) -> Result<()> {
         let wanted = self.wanted(site, part);
         let (path, probe) = (&wanted.path, Claim::new(wanted.slot.clone(), wanted.digest.clone()));
+        let own_folder =
+            folder_around(site, part).map(|it| self.draft.folders.resolve_folder(&it).to_owned());
+        if let Some(folder) = &own_folder {
+            let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(folder));
+            self.record.folders.extend(folders.map(Into::into));
+        }
         let is_left_alone =
             |claim: &Claim| claim.fate != Fate::Dropped && is_same_place(&claim.slot, &wanted);
         if part.needs_record || self.record.claims(path).iter().any(is_left_alone) {
             return Ok(());
         }
         let Some(seen) = self.draft.look(path, &probe, &|_| false)? else { return Ok(()) };
-        let own_folder = agents::agent(site.agent)
-            .install
-            .tool_folder(site)
-            .filter(|it| part.path.starts_with(it));
-        let is_named =
-            part.is_marked || own_folder.is_some() || part.path.starts_with(&site.generated);
+        let is_named = part.is_marked || own_folder.is_some();
         if seen.digest.is_none()
             || !(is_named || seen.is_known_to(&probe) || self.resembles(site, &wanted, &seen)?)
         {
             return Ok(());
         }
-        if let Some(folder) = own_folder.map(|folder| edit::resolve(&folder)) {
-            let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&folder));
-            self.record.folders.extend(folders.map(Into::into));
+        if own_folder.is_some() {
             let file = self.record.file(path);
             file.created = true;
             file.made.extend((1..seen.keys.len()).map(|end| seen.keys[..end].to_vec()));
@@ -108,16 +105,14 @@ impl Plan {
             }))
         })
     }
+}
 
-    /// Deletes kit's folder for the tool, where the Node library may have left more than kit knows.
-    pub fn clear_generated(&mut self, site: &Site) -> Result<()> {
-        let folder = self.draft.folders.resolve(&site.generated);
-        let is_unused = self.record.under(&folder).all(|claim| claim.fate == Fate::Dropped);
-        if is_unused && self.draft.node(&folder)? == Node::Other {
-            self.record.folders.extend(folder.ancestors().skip(1).take(2).map(Into::into));
-            self.draft.act(&folder, Action::RemoveFolder)?;
-        }
-        Ok(())
+/// The outermost folder around `part` that exists only for tools, if the part is in one of this
+/// tool's. Such folders go once they are empty, and so never with what the user has put there.
+fn folder_around(site: &Site, part: &Part) -> Option<PathBuf> {
+    match part.path.starts_with(&site.generated) {
+        true => site.generated.ancestors().nth(2).map(Into::into),
+        false => installer(site).tool_folder(site).filter(|it| part.path.starts_with(it)),
     }
 }
 

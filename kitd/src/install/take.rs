@@ -11,14 +11,12 @@ use serde_json::Value;
 
 use super::{
     draft::{Action, Node, Seen, item_keys},
+    installer,
     plan::Plan,
     record::{Claim, ClaimAt, Digest, Displaced, Fate, Origin, Owner, Slot},
 };
 use crate::{
-    agents::{
-        self,
-        install::{Item, Site, hook_commands},
-    },
+    agents::install::{Item, Site, hook_commands},
     os::edit::{
         self,
         config::{Keys, Syntax},
@@ -220,7 +218,7 @@ impl Plan {
         is_chosen: &dyn Fn(&str) -> bool,
     ) -> Result<usize> {
         let event = &keys[..keys.len() - 1];
-        let pins = || agents::agent(site.agent).install.pins_later_hooks(site, path, keys);
+        let pins = || installer(site).pins_later_hooks(site, path, keys);
         let (count, holds_place) = self.draft.config(path, syntax, |config| {
             let is_last =
                 config.list(event)?.len().saturating_sub(1).to_string() == keys[event.len()];

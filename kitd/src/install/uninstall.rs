@@ -1,5 +1,7 @@
 //! Taking a tool out of the agents.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 use kit_protocol::{
     Context, Result,
@@ -71,9 +73,10 @@ fn take_all(
     let mut names: IndexSet<_> =
         names.filter(|it| failed.is_none() || agent.joint_step(it) != failed).collect();
     names.sort_by_key(|name| *name == "memory");
+    let by_name: HashMap<_, _> = items.iter().map(|item| (&item.name, item)).collect();
     for name in names {
         let claims = recorded.get(name).map_or(&[][..], Vec::as_slice);
-        let item = items.iter().find(|item| item.name == *name);
+        let item = by_name.get(name);
         let tally = plan.retire_all(site, name, claims).and_then(|mut tally| {
             item.map_or(Ok(()), |item| plan.sweep_all(site, item, &mut tally)).map(|()| tally)
         });
@@ -82,15 +85,9 @@ fn take_all(
         let path = item.and_then(|item| item.parts.last()).map(|part| &part.path).or(in_record);
         plan.report(InstallStep { path: path.cloned(), ..removal(site, name, tally) });
     }
-    if integration.is_some()
-        && failed.is_none()
-        && let Err(error) = plan.clear_generated(site)
-    {
-        plan.report(site.step("integration", StepState::Failed, error.message));
-    }
+    let home = edit::resolve(site.home);
     let elsewhere = plan.record.owners().map(|(_, owner)| owner).filter(|owner| {
-        (&*owner.tool, owner.agent) == (site.tool, site.agent)
-            && owner.home != edit::resolve(site.home)
+        (&*owner.tool, owner.agent) == (site.tool, site.agent) && owner.home != home
     });
     for home in elsewhere.map(|owner| owner.home.clone()).collect::<IndexSet<_>>() {
         let detail =

@@ -44,6 +44,8 @@ pub fn integration(
         it.gemini.as_ref().map(|own| &own.hooks),
     ];
     hook_maps.into_iter().flatten().flatten().try_for_each(hooks)?;
+    let by_event = it.antigravity.iter().flat_map(|own| &own.hooks).flatten();
+    within_limit("hook", by_event.map(|(_, handlers)| handlers.len()).sum())?;
 
     let base = ctx.absolute(base.unwrap_or(Path::new("")));
     let folders = it.skills.iter_mut().chain(&mut it.user_skills).map(|skill| &mut skill.dir);

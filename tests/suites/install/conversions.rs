@@ -5,34 +5,34 @@ use serde_json::json;
 
 use crate::support::*;
 
+const CODEX: &str = ".codex/agents/helper.toml";
 const GEMINI: &str = ".gemini/extensions/demo/agents/helper.md";
 const OPENCODE: &str = ".config/opencode/agents/helper.md";
 
 fn convert(attributes: &str) -> (Home, Steps) {
     let home = Home::new();
+    let steps = convert_in(&home, attributes);
+    (home, steps)
+}
+
+fn convert_in(home: &Home, attributes: &str) -> Steps {
     write(
         home.source("helper.md"),
         format!("---\ndescription: Helps\n{attributes}\n---\nSay '''.\n"),
     );
-    let steps = home.install(
+    home.install(
         &tool(json!({ "subagents": [{ "name": "helper", "file": "helper.md" }] })),
         "opencode,codex,gemini,antigravity",
-    );
-    (home, steps)
+    )
 }
 
-/// Whether each agent's version has a shell, and whether it can edit.
-fn powers(home: &Home) -> [(bool, bool); 4] {
+/// Whether opencode's, Gemini CLI's and Antigravity's versions have a shell, and can edit.
+fn powers(home: &Home) -> [(bool, bool); 3] {
     let (opencode, gemini) = (home.read(OPENCODE), home.read(GEMINI));
-    let (codex, antigravity) = (
-        home.toml(".codex/agents/helper.toml"),
-        home.read(home.generated("antigravity/demo/agents/helper.md")),
-    );
-    assert_eq!(codex["developer_instructions"].as_str(), Some("Say '''.\n"));
+    let antigravity = home.read(home.generated("antigravity/demo/agents/helper.md"));
     let in_gemini = |tool| !gemini.contains("tools:") || gemini.contains(tool);
     [
         (!opencode.contains("bash: deny"), !opencode.contains("edit: deny")),
-        (!codex.contains_key("features"), !codex.contains_key("sandbox_mode")),
         (in_gemini("run_shell_command"), in_gemini("write_file") || in_gemini("replace")),
         (antigravity.contains("run_command"), antigravity.contains("write_to_file")),
     ]
@@ -41,7 +41,7 @@ fn powers(home: &Home) -> [(bool, bool); 4] {
 #[test]
 fn every_way_to_allow_everything_does() {
     for attributes in ["model: haiku", "tools:", "tools: *", "tools: Read, Bash, Write"] {
-        assert_eq!(powers(&convert(attributes).0), [(true, true); 4], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(true, true); 3], "{attributes}");
     }
 }
 
@@ -56,14 +56,40 @@ fn no_way_to_restrict_is_widened() {
         "disallowedTools: Write, Edit, Bash(rm:*)",
         "permissionMode: plan",
     ] {
-        assert_eq!(powers(&convert(attributes).0), [(false, false); 4], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(false, false); 3], "{attributes}");
+    }
+}
+
+#[test]
+fn codex_gets_a_subagent_only_if_it_can_hold_it_to_its_limits() {
+    let home = Home::new();
+    let has_shell = |attributes: &str| {
+        convert_in(&home, attributes).detail("codex subagent helper: installed");
+        let role = home.toml(CODEX);
+        assert_eq!(role["developer_instructions"].as_str(), Some("Say '''.\n"));
+        role.get("features").is_none_or(|it| it["shell_tool"].as_bool() != Some(false))
+    };
+    for beyond_the_shell in [
+        "tools: Read, Grep",
+        "tools: Read, Bash, Edit, Write, WebSearch, WebFetch, Agent, Skill",
+        "disallowedTools: Write",
+        "disallowedTools: Bash, WebSearch",
+        "disallowedTools: mcp__db__drop",
+        "permissionMode: plan",
+    ] {
+        assert!(has_shell("tools: *") && !has_shell("disallowedTools: Bash(rm:*)"));
+        let steps = convert_in(&home, beyond_the_shell);
+        assert!(steps.detail("codex subagent helper: skipped").contains("only the shell"));
+        assert!(!home.at(CODEX).exists(), "{beyond_the_shell}");
     }
 }
 
 #[test]
 fn a_list_that_an_agent_cannot_express_fails_there() {
     for attributes in ["tools: mcp__db__query", "tools: []"] {
-        let (home, steps) = convert(attributes);
+        let (home, _) = convert("model: haiku");
+        assert!(home.at(GEMINI).exists(), "an earlier version, which has every tool");
+        let steps = convert_in(&home, attributes);
         assert!(
             steps.detail("gemini subagent helper: failed").contains("none of the subagent's tools")
         );
@@ -79,11 +105,12 @@ fn a_list_that_an_agent_cannot_express_fails_there() {
 fn no_kind_of_line_end_hides_a_restriction() {
     for end in ["\r\n", "\r"] {
         let home = Home::new();
-        write(home.source("helper.md"), ["---", "tools: Read", "---", "Help."].join(end));
-        home.install(
-            &tool(json!({ "subagents": [{ "name": "helper", "file": "helper.md" }] })),
-            "opencode",
-        );
-        assert!(home.read(OPENCODE).contains("bash: deny"));
+        let text = ["---", "tools: Read", "---", "Help."].join(end);
+        write(home.source("helper.md"), &text);
+        for text in [None, Some(&text)] {
+            let source = json!({ "name": "helper", "file": "helper.md", "text": text });
+            home.install(&tool(json!({ "subagents": [source] })), "opencode");
+            assert!(home.read(OPENCODE).contains("bash: deny"));
+        }
     }
 }

@@ -233,3 +233,24 @@ fn codex_trust_is_read_never_written_and_never_lost() {
     home.uninstall("demo").all_are("removed");
     assert_eq!(home.json(CODEX_HOOKS)["hooks"]["Stop"], json!([mine, { "hooks": [] }, later]));
 }
+
+#[test]
+fn codex_hooks_keep_their_positions_while_the_trust_cannot_be_read() {
+    let home = Home::new();
+    home.install(&tool(json!({ "codex": { "hooks": hooks("Stop", "demo stop") } })), "codex");
+    let later = &hooks("Stop", "later")["Stop"][0];
+    home.edit(CODEX_HOOKS, "\n    ]", &format!(",{later}]"));
+    home.write(CODEX_CONFIG, "[half written");
+    home.uninstall("demo").all_are("removed");
+    assert_eq!(home.json(CODEX_HOOKS)["hooks"]["Stop"], json!([{ "hooks": [] }, later]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_into_itself_fails_only_its_own_steps() {
+    let home = Home::new();
+    link(".codex/inner".as_ref(), &home.at(".codex"));
+    let steps = home.install(&mcp(), "claude,codex");
+    steps.detail("claude mcp local: installed");
+    assert!(steps.detail("codex mcp local: failed").contains("config.toml"));
+}

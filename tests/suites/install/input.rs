@@ -127,10 +127,6 @@ fn a_bad_integration_is_refused_before_anything_is_written() {
         refusal("claude", json!({ "permisions": {} }))
             .contains("does not know `claude.permisions`")
     );
-    assert!(
-        refusal("claude", json!({ "permissions": { "allow": vec!["Read"; 1001] } }))
-            .contains("limit of 1000")
-    );
 }
 
 #[test]

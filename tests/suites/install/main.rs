@@ -7,6 +7,7 @@ mod crashes;
 mod faults;
 mod generated_homes;
 mod input;
+mod limits;
 mod node_library;
 mod ownership;
 mod planning;

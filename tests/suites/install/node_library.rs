@@ -18,6 +18,16 @@ fn as_the_node_library_leaves_it() -> Home {
     link("/lib/node_modules/@kikedealba/demo/go.md".as_ref(), &home.at(".claude/commands/go.md"));
     home.write(".claude/agents/helper.md", "My subagent.");
     home.write(
+        ".config/opencode/agents/helper.md",
+        "---\ndescription: \"Helps\"\nmode: subagent\nsteps: 7\npermission:\n  edit: deny\n  \
+         bash: deny\n  webfetch: deny\n  websearch: deny\n---\nHelp.\n",
+    );
+    home.write(
+        ".codex/agents/helper.toml",
+        "name = \"helper\"\ndescription = \"Helps\"\nmodel_reasoning_effort = \"xhigh\"\n\
+         developer_instructions = '''\nHelp.\n'''\n\n[features]\nshell_tool = false\n",
+    );
+    home.write(
         ".claude/CLAUDE.md",
         "Mine.\n\n<!-- kit:demo:begin -->\nOlder.\n<!-- kit:demo:end -->\n",
     );
@@ -83,6 +93,7 @@ fn kit_takes_over_without_doubling_anything() {
     assert!(!home.at(".agents/skills/mixed").is_symlink());
     home.uninstall(&home.file(&everything()));
     assert_only_the_users_are_left(&home);
+    assert!(!home.generated("").exists());
 }
 
 #[test]

@@ -220,3 +220,14 @@ fn everything_but_skills_and_commands_goes_without_a_trace() {
     home.uninstall("demo").all_are("removed");
     assert_same(&home.snapshot_without_backups(), &before, "the home");
 }
+
+#[test]
+fn what_the_user_put_in_a_copied_skill_outlasts_an_uninstall_by_the_integration() {
+    let home = Home::new();
+    home.install(&everything(), "claude");
+    home.write(".claude/skills/mixed/mine.md", "Mine.");
+    for _ in 0..2 {
+        home.uninstall(&home.file(&everything()));
+        assert_eq!(home.read(home.generated("claude/demo/skills/mixed/mine.md")), "Mine.");
+    }
+}

@@ -71,4 +71,13 @@ fn a_plugin_is_installed_updated_and_uninstalled() {
     assert_has(&rig.run(&["plugin", "list", "--json"], ""), &["\"version\": \"1.1.0\""]);
     assert_eq!(states(&["plugin", "uninstall", "demo@shop"]), ["removed"]);
     assert_lacks(&rig.requests(&["-p"], "hello"), &["demo:mk-shipped"]);
+
+    for name in ["one", "another"] {
+        let project = rig.world.root.join(name);
+        std::fs::create_dir(&project).unwrap();
+        let mut command = rig.world.kitctl_command(&[&install[..], &["--scope=project"]].concat());
+        assert!(command.current_dir(&project).output().unwrap().status.success());
+        let settings = std::fs::read_to_string(project.join(".claude/settings.json")).unwrap();
+        assert_has(&settings, &["extraKnownMarketplaces", "\"demo@shop\": true"]);
+    }
 }

@@ -126,19 +126,48 @@ fn kit_agrees_with_codex_on_what_is_trusted() {
     assert!(!awaits_trust(&rig));
 }
 
+/// Has a subagent of this role follow a step of a script, and gives the requests.
+fn spawn(rig: &Rig, role: &str, step: &str) -> String {
+    let message = format!("go\n{step}");
+    let task =
+        json!({ "task_name": "t", "message": message, "agent_type": role, "fork_turns": "none" });
+    let script = format!(
+        "TOOL: collaboration.spawn_agent {task}\nTOOL: collaboration.wait_agent {{\"timeout_ms\": 60000}}"
+    );
+    rig.requests(&["exec", "--skip-git-repo-check", "-s", "danger-full-access", "-"], &script)
+}
+
 #[test]
 fn a_subagent_without_bash_has_no_shell() {
     let rig = Rig::new("codex");
     rig.install("codex");
-    let spawn = |role: &str| {
-        let message = format!("go\nRUN: touch {role}");
-        let task = json!({ "task_name": "t", "message": message, "agent_type": role, "fork_turns": "none" });
-        let script = format!(
-            "TOOL: collaboration.spawn_agent {task}\nTOOL: collaboration.wait_agent {{\"timeout_ms\": 60000}}"
-        );
-        rig.requests(&["exec", "--skip-git-repo-check", "-s", "danger-full-access", "-"], &script)
-    };
-    spawn("default");
-    assert_has(&spawn("mk-helper"), &["MK_HELPER_PROMPT"]);
+    spawn(&rig, "default", "RUN: touch default");
+    assert_has(&spawn(&rig, "mk-helper", "RUN: touch mk-helper"), &["MK_HELPER_PROMPT"]);
     assert!(rig.project.join("default").exists() && !rig.project.join("mk-helper").exists());
+}
+
+/// Once the first half fails, Codex can be given read-only subagents.
+#[test]
+fn no_role_is_read_only_so_a_read_only_subagent_is_left_out() {
+    let rig = Rig::new("codex");
+    let role = "name = 'strict'\ndescription = 'MK_STRICT'\ndeveloper_instructions = 'Read.'\n\
+        sandbox_mode = 'read-only'\n[features]\nshell_tool = false\n";
+    write(rig.home(".codex/agents/strict.toml"), role);
+    let patch = json!("*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch");
+    spawn(
+        &rig,
+        "strict",
+        &format!("TOOL: exec {}", json!(format!("await tools.apply_patch({patch})"))),
+    );
+    assert!(rig.project.join("patched").exists());
+
+    let text = "---\ndescription: MK_READER\ntools: Read, Grep\n---\nRead.\n";
+    let subagent = json!({ "name": "reader", "file": "reader.md", "text": text });
+    let integration = json!({ "tool": "demo", "version": "1", "subagents": [subagent] });
+    let install = ["--json", "integration", "install", "-", "--agent=codex"];
+    let report = rig.world.kitctl_with_input(&install, integration.to_string()).data();
+    assert_eq!(report["steps"][0]["state"], "skipped");
+    let requests = rig.requests(EXEC, "hello");
+    assert_has(&requests, &["MK_STRICT"]);
+    assert_lacks(&requests, &["MK_READER"]);
 }

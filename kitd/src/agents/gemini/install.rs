@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use kit_protocol::{
-    Result,
     agent::AgentId,
     install::{AgentIntegration, FileSource, StepState},
 };
@@ -51,12 +50,7 @@ impl Installable for Gemini {
         let mut items: Vec<_> =
             skills.map(|it| site.skill(it, &root.join("skills"), Reader::Strict)).collect();
         items.extend(commands_and_user_skills(integration).iter().map(|it| command(site, it)));
-        items.extend(integration.subagents.iter().map(|source| {
-            Item::attempt(format!("subagent {}", source.name), || {
-                let file = root.join("agents").join(format!("{}.md", source.name));
-                Ok(vec![Part::file(file, Subagent::convert(site, source, subagent)?)])
-            })
-        }));
+        items.extend(site.subagents(integration, |it| subagent(&root, it)));
         items.extend(memory);
         let hooks = integration.gemini.as_ref().and_then(|own| own.hooks.as_ref());
         let hooks = site.hooks(&root.join("hooks").join("hooks.json"), hooks);
@@ -132,7 +126,7 @@ fn command(site: &Site, source: &FileSource) -> Item {
                 .text("description")
                 .map(|it| format!("description = {}\n", toml_string(&it)));
             let prompt = toml_text(&command.body.replace("$ARGUMENTS", "{{args}}"));
-            Ok(format!("{}prompt = {prompt}\n", description.unwrap_or_default()))
+            format!("{}prompt = {prompt}\n", description.unwrap_or_default())
         })?;
         Ok(vec![Part::file(
             extension(site).join("commands").join(format!("{}.toml", source.name)),
@@ -141,16 +135,15 @@ fn command(site: &Site, source: &FileSource) -> Item {
     })
 }
 
-fn subagent(subagent: Subagent) -> Result<String> {
-    let mut entries = vec![
-        format!("name: {}", frontmatter::name(&subagent.name)),
-        format!("description: {}", frontmatter::quote(&subagent.description)),
-        "kind: local".into(),
-    ];
+fn subagent(root: &Path, subagent: &Subagent) -> Item {
+    let mut entries = frontmatter::named(&subagent.name, &subagent.description);
+    entries.push("kind: local".into());
+    let tools = subagent.tools_in(TOOLS);
     if subagent.is_restricted() {
         entries.push("tools:".into());
-        entries.extend(subagent.tools_in(TOOLS)?.iter().map(|tool| format!("  - {tool}")));
+        entries.extend(tools.iter().map(|tool| format!("  - {tool}")));
     }
     entries.extend(subagent.max_turns.map(|turns| format!("max_turns: {turns}")));
-    Ok(frontmatter::with_frontmatter(entries, &subagent.prompt))
+    let text = frontmatter::with_frontmatter(entries, &subagent.prompt);
+    subagent.item_with_tools(subagent.file(root, "md", text), &tools)
 }

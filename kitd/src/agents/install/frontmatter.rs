@@ -88,8 +88,13 @@ pub fn quote(text: &str) -> String {
     yaml(&text.into())
 }
 
+/// The two entries that begin a skill or a subagent.
+pub fn named(own_name: &str, description: &str) -> Vec<String> {
+    vec![format!("name: {}", name(own_name)), format!("description: {}", quote(description))]
+}
+
 /// A name, in quotes only where YAML would read it as something else.
-pub fn name(text: &str) -> String {
+fn name(text: &str) -> String {
     let is_word = text.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
     let is_plain = is_word && mapping(&format!("k: {text}")).is_some_and(|it| it["k"] == text);
     if is_plain { text.into() } else { quote(text) }

@@ -16,9 +16,9 @@ pub struct Item {
     pub adds_up: bool,
     /// Why it is not to be installed.
     pub refusal: Option<(StepState, String)>,
-    /// Whether an earlier copy is to go as well, since something else now does its job.
+    /// Whether an earlier copy is to go as well.
     pub is_withdrawn: bool,
-    /// What the Node library put elsewhere for this item, and would get in its way.
+    /// What the Node library made of this item, where that differs and would get in its way.
     pub obsolete: Vec<Part>,
     /// Another agent that uses the same parts for as long as this folder exists.
     pub shared_with: Option<(AgentId, PathBuf)>,
@@ -91,8 +91,8 @@ impl Item {
         self.refused(StepState::Failed, &error.message)
     }
 
-    pub fn withdrawn(self, why: &str) -> Self {
-        Self { is_withdrawn: true, ..self.refused(StepState::Skipped, why) }
+    pub fn withdrawn(self, state: StepState, why: &str) -> Self {
+        Self { is_withdrawn: true, ..self.refused(state, why) }
     }
 
     pub fn noting(self, note: Option<impl Into<String>>) -> Self {

@@ -4,6 +4,8 @@ pub mod blocks;
 mod common;
 pub mod frontmatter;
 mod item;
+mod skill;
+mod source;
 mod subagent;
 
 use std::path::{Path, PathBuf};
@@ -16,11 +18,13 @@ use kit_protocol::{
     install::{AgentIntegration, InstallOptions, InstallProblem, InstallStep, StepState},
 };
 use serde_json::Value;
+pub use skill::{SKILL_FILE, skill_file};
+pub use source::{Reader, as_it_is, text_of};
 pub use subagent::Subagent;
 
 use crate::os::edit::{
     TextFile,
-    config::{Config, Syntax},
+    config::{Config, Keys, Syntax},
 };
 
 /// The key that names the owner of an entry, where an agent tolerates one.
@@ -129,12 +133,12 @@ pub trait Cli {
     fn show(&self, args: &[&str]) -> String;
 }
 
-/// Something that kit installed.
+/// What kit installed at one path for an item.
 pub struct Placed<'a> {
     pub item: &'a str,
     pub path: &'a Path,
-    /// In a config: where it is now, and its value.
-    pub entry: Option<(&'a [String], &'a Value)>,
+    /// In a config, where each of its entries is now.
+    pub entries: &'a [Keys],
 }
 
 pub enum HookPlace {

@@ -1,12 +1,33 @@
 //! A subagent in Claude Code's format, from which the others' are made.
 
-use kit_protocol::{Error, Result, install::FileSource};
+use std::path::Path;
+
+use kit_protocol::install::{AgentIntegration, FileSource, StepState};
 use serde_json::Value;
 
 use super::{
-    Site,
+    Item, Part, Site,
     frontmatter::{Markdown, plain},
 };
+
+impl Site<'_> {
+    /// What `convert` makes of each subagent.
+    pub fn subagents(
+        &self,
+        integration: &AgentIntegration,
+        convert: impl Fn(&Subagent) -> Item,
+    ) -> Vec<Item> {
+        let item = |source: &FileSource| {
+            let converted = self.convert(source, |it| convert(&Subagent::new(&source.name, it)));
+            converted.unwrap_or_else(|it| Item::new(item_name(&source.name), vec![]).failed(&it))
+        };
+        integration.subagents.iter().map(item).collect()
+    }
+}
+
+fn item_name(name: &str) -> String {
+    format!("subagent {name}")
+}
 
 pub struct Subagent {
     pub name: String,
@@ -14,6 +35,8 @@ pub struct Subagent {
     pub effort: Option<String>,
     pub max_turns: Option<u32>,
     pub prompt: String,
+    /// Its name in the integration.
+    file_stem: String,
     /// Nothing if it may use every tool.
     granted: Option<Vec<String>>,
     barred: Vec<String>,
@@ -22,17 +45,8 @@ pub struct Subagent {
 impl Subagent {
     pub const EDITING: &[&str] = &["Edit", "Write", "MultiEdit", "NotebookEdit"];
 
-    /// Converts the subagent in `source` with `convert`.
-    pub fn convert(
-        site: &Site,
-        source: &FileSource,
-        convert: impl FnOnce(Self) -> Result<String>,
-    ) -> Result<String> {
-        site.convert(source, |markdown| convert(Self::new(&source.name, markdown)))
-    }
-
-    fn new(name: &str, markdown: &Markdown) -> Self {
-        let name = markdown.text("name").unwrap_or_else(|| name.into());
+    fn new(file_stem: &str, markdown: &Markdown) -> Self {
+        let name = markdown.text("name").unwrap_or_else(|| file_stem.into());
         let mut barred = tool_names(markdown, "disallowedTools").unwrap_or_default();
         if markdown.text("permissionMode").as_deref() == Some("plan") {
             barred.extend(Self::EDITING.iter().chain(&["Bash"]).map(|&tool| tool.to_owned()));
@@ -48,7 +62,25 @@ impl Subagent {
             prompt: markdown.body.into(),
             granted: tool_names(markdown, "tools").filter(|all| !all.iter().any(|it| it == "*")),
             barred,
+            file_stem: file_stem.into(),
         }
+    }
+
+    /// Its file under `root`, holding `text`.
+    pub fn file(&self, root: &Path, extension: &str, text: String) -> Part {
+        Part::file(root.join("agents").join(format!("{}.{extension}", self.file_stem)), text)
+    }
+
+    pub fn item(&self, file: Part) -> Item {
+        Item::new(item_name(&self.file_stem), vec![file])
+    }
+
+    /// For an agent that takes a list of `tools`. Without one it would give the subagent every
+    /// tool, or a set of its own choosing.
+    pub fn item_with_tools(&self, file: Part, tools: &[&str]) -> Item {
+        let why = "this agent has none of the subagent's tools";
+        let item = self.item(file);
+        if tools.is_empty() { item.withdrawn(StepState::Failed, why) } else { item }
     }
 
     pub fn is_restricted(&self) -> bool {
@@ -76,16 +108,12 @@ impl Subagent {
 
     /// The names that another agent has for the tools it may use, in the order of its own list.
     /// `table` gives each of those names with the tools whose work it does.
-    pub fn tools_in(&self, table: &[(&'static str, &[&str])]) -> Result<Vec<&'static str>> {
+    pub fn tools_in(&self, table: &[(&'static str, &[&str])]) -> Vec<&'static str> {
         let mut usable: Vec<_> = table.iter().filter(|(_, own)| self.may_use(own)).collect();
         usable.sort_by_key(|(_, own)| {
             self.granted.iter().flatten().position(|it| own.contains(&it.as_str()))
         });
-        if usable.is_empty() {
-            // With no list the agent would give it every tool, or a set of its own choosing.
-            return Err(Error::invalid_input("this agent has none of the subagent's tools"));
-        }
-        Ok(usable.into_iter().map(|(name, _)| *name).collect())
+        usable.into_iter().map(|(name, _)| *name).collect()
     }
 }
 

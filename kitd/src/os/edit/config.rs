@@ -49,7 +49,8 @@ pub(super) struct Place {
 }
 
 /// The end of the table or list that was last added to, so that many additions take one parse.
-#[derive(Clone)]
+/// A TOML table grows at the end of the text, and needs only `keys`.
+#[derive(Clone, Default)]
 pub(super) struct Tail {
     pub keys: Keys,
     pub open: usize,

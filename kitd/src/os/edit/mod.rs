@@ -95,15 +95,22 @@ impl TextFile {
         access: Access,
     ) -> Result<bool> {
         let path = &self.path;
+        let new = text.map(|text| self.encode(text));
+        if new.as_ref().is_some_and(|bytes| bytes.len() > FILE_BYTES) {
+            // kit could not read it again, to take out what it put in.
+            let (name, mib) = (path.display(), FILE_BYTES >> 20);
+            return Err(Error::limit(format!("{name} would grow past the limit of {mib} MiB")));
+        }
         let _lock = locks.lock(path)?;
         let is_as_read = || Ok(files::read(path, FILE_BYTES)? == self.bytes);
         if let (Some(backup), Some(bytes)) = (backup, &self.bytes) {
             // It may hold tokens, and the folder that it lands in may be more open than the file's.
             files::write_atomically(backup, bytes, Access::PrivateIfNew).at("write", backup)?;
         }
-        match text {
-            Some(text) => files::write_atomically_if(path, &self.encode(text), access, is_as_read)
-                .at("write", path),
+        match new {
+            Some(bytes) => {
+                files::write_atomically_if(path, &bytes, access, is_as_read).at("write", path)
+            }
             None if !is_as_read().at("read", path)? => Ok(false),
             None => fs::remove_file(path).map(|()| true).at("delete", path),
         }
@@ -140,8 +147,10 @@ pub fn resolve_folders(path: &Path) -> PathBuf {
 
 /// `path` with every link resolved, whether or not anything is at the end.
 pub fn resolve(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| {
-        resolve_folders(&files::follow_links(path).unwrap_or_else(|_| path.to_owned()))
+    dunce::canonicalize(path).unwrap_or_else(|cause| {
+        // Only a link that leads to nothing is followed: one that leads into itself has no end.
+        let end = files::is_absent(&cause).then(|| files::follow_links(path).ok()).flatten();
+        resolve_folders(end.as_deref().unwrap_or(path))
     })
 }
 

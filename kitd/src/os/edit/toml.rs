@@ -34,17 +34,17 @@ impl Language for Toml {
         keys: &[String],
         new: &[String],
         value: &Value,
-        _tail: &mut Option<Tail>,
+        tail: &mut Option<Tail>,
     ) -> Result<String, Problem> {
-        let document = tree(text)?;
-        let statements = statements(text, document.as_table());
-        match inline_value(&statements, keys)? {
-            Some(parent) => {
+        if tail.take().is_none_or(|tail| tail.keys != keys) {
+            let document = tree(text)?;
+            if let Some(parent) = inline_value(&statements(text, document.as_table()), keys)? {
                 let key = if new.is_empty() { String::new() } else { dotted(new) + " = " };
-                Ok(list(text, parent)?.0.add(&(key + &inline(value)), None).0)
+                return Ok(list(text, parent)?.0.add(&(key + &inline(value)), None).0);
             }
-            None => Ok(text::append(text, &table(&[keys, new].concat(), value)?, Gap::BlankLine)),
         }
+        *tail = Some(Tail { keys: keys.to_vec(), ..Tail::default() });
+        Ok(text::append(text, &table(&[keys, new].concat(), value)?, Gap::BlankLine))
     }
 
     fn remove(&self, text: &str, keys: &[String]) -> Result<String, Problem> {

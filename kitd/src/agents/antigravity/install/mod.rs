@@ -87,13 +87,12 @@ fn servers(site: &Site, integration: &AgentIntegration) -> Vec<Item> {
         let mut entry = Value::from(server_entry(server, "serverUrl", "headers"));
         entry["disabled"] = false.into();
         let there = &config["mcpServers"][&server.name];
-        let is_ours =
-            there.is_null() || there[OWNER_KEY] == site.tool || essence(there) == essence(&entry);
+        let is_ours = there[OWNER_KEY] == site.tool || essence(there) == essence(&entry);
         entry[OWNER_KEY] = site.tool.into();
         let part = Part::entry(file.clone(), Syntax::Json, &["mcpServers", &server.name], entry);
         let name = format!("mcp {}", server.name);
-        if is_ours {
-            return Item::new(name, vec![part.marked()]);
+        if is_ours || there.is_null() {
+            return Item::new(name, vec![Part { is_marked: is_ours, ..part }]);
         }
         let conflict = format!("{} has another server called {}", file.display(), server.name);
         Item::new(name, vec![part]).refused(StepState::Skipped, conflict)

@@ -34,12 +34,7 @@ pub fn items(site: &Site, integration: &AgentIntegration) -> Vec<Item> {
     let skills = integration.skills.iter().chain(&integration.user_skills);
     let mut items: Vec<_> =
         skills.map(|it| Item::attempt(format!("skill {}", it.name), || skill(site, it))).collect();
-    items.extend(integration.subagents.iter().map(|source| {
-        Item::attempt(format!("subagent {}", source.name), || {
-            let file = root.join("agents").join(format!("{}.md", source.name));
-            Ok(vec![Part::file(file, Subagent::convert(site, source, subagent)?)])
-        })
-    }));
+    items.extend(site.subagents(integration, |it| subagent(root, it)));
     items.extend(own.and_then(|own| own.rules.as_ref()).map(|rules| {
         Item::attempt("rules", || {
             let text = frontmatter::with_frontmatter(
@@ -63,26 +58,20 @@ pub fn items(site: &Site, integration: &AgentIntegration) -> Vec<Item> {
 
 fn skill(site: &Site, skill: &SkillSource) -> Result<Vec<Part>> {
     let text = site.convert(&skill_file(skill), |markdown| {
-        let entries = named(&skill.name, &markdown.summary().unwrap_or_default());
-        Ok(frontmatter::with_frontmatter(entries, markdown.body))
+        let entries = frontmatter::named(&skill.name, &markdown.summary().unwrap_or_default());
+        frontmatter::with_frontmatter(entries, markdown.body)
     })?;
     site.skill_copy(skill, &site.generated.join("skills").join(&skill.name), text)
 }
 
 /// The list is always written: without one, `agy` lets a subagent neither write nor run anything.
-fn subagent(subagent: Subagent) -> Result<String> {
-    let mut tools = subagent.tools_in(TOOLS)?;
+fn subagent(root: &Path, subagent: &Subagent) -> Item {
+    let mut tools = subagent.tools_in(TOOLS);
     tools.sort_by_key(|tool| TOOLS.iter().position(|(name, _)| name == tool));
-    let rest = [format!("tools: [{}]", tools.join(", ")), "model: inherit".into()];
-    let entries = named(&subagent.name, &subagent.description).into_iter().chain(rest);
-    Ok(frontmatter::with_frontmatter(entries, &subagent.prompt))
-}
-
-fn named(name: &str, description: &str) -> [String; 2] {
-    [
-        format!("name: {}", frontmatter::name(name)),
-        format!("description: {}", frontmatter::quote(description)),
-    ]
+    let mut entries = frontmatter::named(&subagent.name, &subagent.description);
+    entries.extend([format!("tools: [{}]", tools.join(", ")), "model: inherit".into()]);
+    let text = frontmatter::with_frontmatter(entries, &subagent.prompt);
+    subagent.item_with_tools(subagent.file(root, "md", text), &tools)
 }
 
 pub fn register(site: &Site, step: &mut InstallStep, cli: &dyn Cli) {

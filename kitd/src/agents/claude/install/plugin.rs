@@ -6,7 +6,10 @@ use kit_protocol::{
 };
 use serde_json::Value;
 
-use crate::agents::install::{Cli, Site};
+use crate::{
+    agents::install::{Cli, Site},
+    os::edit,
+};
 
 pub struct Plugin<'a> {
     site: &'a Site<'a>,
@@ -45,8 +48,11 @@ impl<'a> Plugin<'a> {
         let mut market =
             self.site.step(&format!("marketplace {name}"), StepState::Present, "already added");
         let known = self.list(&["plugin", "marketplace", "list", "--json"]);
-        if !known.is_some_and(|all| all.iter().any(|it| it["name"] == name)) {
+        let is_known = known.is_some_and(|all| all.iter().any(|it| it["name"] == name));
+        // Each project declares it in its own settings.
+        if !is_known || self.scope != "user" {
             match self.run(&mut market, &add) {
+                Ok(()) if is_known => {}
                 Ok(()) => set(&mut market, StepState::Installed, "added"),
                 Err(problem) if says_already(&problem) => {}
                 Err(problem) => {
@@ -129,7 +135,13 @@ impl<'a> Plugin<'a> {
 
     /// Nothing if the list cannot be read.
     fn is_installed(&self) -> Option<bool> {
-        let in_scope = |it: &Value| it["scope"].is_null() || it["scope"] == self.scope;
+        // The list has every project's.
+        let is_here =
+            |project: &str| edit::resolve(project.as_ref()) == edit::resolve(self.site.ctx.cwd());
+        let in_scope = |it: &Value| {
+            (it["scope"].is_null() || it["scope"] == self.scope)
+                && it["projectPath"].as_str().is_none_or(is_here)
+        };
         let plugins = self.list(&["plugin", "list", "--json"])?;
         Some(plugins.iter().any(|it| it["id"] == self.id && in_scope(it)))
     }

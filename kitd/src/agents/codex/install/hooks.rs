@@ -59,9 +59,14 @@ pub fn item(site: &Site, hooks: Option<&HookMap>) -> Option<Item> {
 }
 
 pub fn review(site: &Site, placed: &Placed) -> Option<InstallProblem> {
-    let ([_, event, position], group) = placed.entry? else { return None };
     not_plain_json(site, placed.path, AGENT.title).or_else(|| {
-        let is_trusted = Trust::read(site, placed.path).covers(event, position.parse().ok(), group);
+        let (trust, file) = (Trust::read(site, placed.path), site.peek(placed.path, Syntax::Json));
+        let is_trusted = placed.entries.iter().all(|keys| {
+            let [_, event, position] = &keys[..] else { return true };
+            position
+                .parse()
+                .is_ok_and(|at| trust.covers(event, Some(at), &file["hooks"][event][at]))
+        });
         (!is_trusted).then(|| InstallProblem {
             kind: InstallProblemKind::NeedsTrust,
             message: "Codex skips these hooks until you trust them".into(),
@@ -74,6 +79,8 @@ pub fn review(site: &Site, placed: &Placed) -> Option<InstallProblem> {
 pub struct Trust {
     config: Value,
     grants: Vec<Grant>,
+    /// The config is there and cannot be read.
+    is_unknown: bool,
 }
 
 struct Grant {
@@ -85,8 +92,8 @@ struct Grant {
 
 impl Trust {
     pub fn read(site: &Site, file: &Path) -> Self {
-        let (config, file) =
-            (site.peek(&site.home.join(CONFIG), Syntax::Toml), edit::resolve(file));
+        let (path, file) = (site.home.join(CONFIG), edit::resolve(file));
+        let config = site.peek(&path, Syntax::Toml);
         let grant = |(key, state): (&String, &Value)| {
             let [handler, group, event, path] = key.rsplitn(4, ':').collect::<Vec<_>>()[..] else {
                 return None;
@@ -100,13 +107,14 @@ impl Trust {
         };
         let grants =
             config["hooks"]["state"].as_object().into_iter().flatten().filter_map(grant).collect();
-        Self { config, grants }
+        Self { is_unknown: config.is_null() && path.exists(), config, grants }
     }
 
-    pub fn covers_a_group_after(&self, keys: &[String]) -> bool {
+    pub fn may_cover_a_group_after(&self, keys: &[String]) -> bool {
         let [_, event, position] = keys else { return false };
         let (event, position) = (snake_case(event), position.parse().unwrap_or(usize::MAX));
-        self.grants.iter().any(|grant| grant.event == event && grant.group > position)
+        self.is_unknown
+            || self.grants.iter().any(|grant| grant.event == event && grant.group > position)
     }
 
     /// Whether every handler of `group` is trusted at `position`, or without one anywhere.

@@ -1,26 +1,21 @@
 //! Installing into Codex.
 
 mod hooks;
+mod role;
 
 use std::path::{Path, PathBuf};
 
-use kit_protocol::{
-    Result,
-    install::{AgentIntegration, FileSource, InstallProblem, SkillSource},
-};
+use kit_protocol::install::{AgentIntegration, FileSource, InstallProblem, SkillSource};
 
 use super::Codex;
 use crate::{
     agents::install::{
-        HookPlace, Installable, Item, Part, Placed, Reader, SKILL_FILE, Site, Subagent, blocks,
+        HookPlace, Installable, Item, Part, Placed, Reader, SKILL_FILE, Site, blocks,
         commands_and_user_skills,
         frontmatter::{self, Markdown},
-        server_entry, skill_file, text_of, toml_text,
+        server_entry, skill_file, text_of,
     },
-    os::edit::{
-        self,
-        config::{Syntax, toml_string},
-    },
+    os::edit::{self, config::Syntax},
 };
 
 const CONFIG: &str = "config.toml";
@@ -30,7 +25,7 @@ impl Installable for Codex {
         let mut items: Vec<_> = integration.skills.iter().map(|it| skill(site, it)).collect();
         let commands = commands_and_user_skills(integration);
         items.extend(commands.iter().map(|it| command(site, it, &integration.skills)));
-        items.extend(integration.subagents.iter().map(|it| subagent(site, it)));
+        items.extend(site.subagents(integration, |it| role::item(site.home, it)));
         items.extend(site.memory(integration));
         items.extend(
             integration.codex.as_ref().and_then(|own| hooks::item(site, own.hooks.as_ref())),
@@ -56,7 +51,7 @@ impl Installable for Codex {
     }
 
     fn pins_later_hooks(&self, site: &Site, file: &Path, keys: &[String]) -> bool {
-        hooks::Trust::read(site, file).covers_a_group_after(keys)
+        hooks::Trust::read(site, file).may_cover_a_group_after(keys)
     }
 
     fn review(&self, site: &Site, placed: &Placed) -> Option<InstallProblem> {
@@ -94,14 +89,10 @@ fn command(site: &Site, source: &FileSource, skills: &[SkillSource]) -> Item {
     let name = if is_taken { format!("{}-command", source.name) } else { source.name.clone() };
     let item = Item::attempt(format!("command {}", source.name), || {
         let folder = site.generated.join("commands").join(&name);
-        let prompt =
-            site.convert(source, |it| Ok(it.reduced_to(&["description", "argument-hint"])))?;
+        let prompt = site.convert(source, |it| it.reduced_to(&["description", "argument-hint"]))?;
         let only_when_called = "policy:\n  allow_implicit_invocation: false\n".into();
         Ok(vec![
-            Part::file(
-                folder.join(SKILL_FILE),
-                site.convert(source, |it| Ok(as_skill(&name, it)))?,
-            ),
+            Part::file(folder.join(SKILL_FILE), site.convert(source, |it| as_skill(&name, it))?),
             Part::file(folder.join("agents").join("openai.yaml"), only_when_called),
             Part::link(site.home.join("skills").join(&name), folder),
             Part::file(site.home.join("prompts").join(format!("{}.md", source.name)), prompt),
@@ -111,52 +102,10 @@ fn command(site: &Site, source: &FileSource, skills: &[SkillSource]) -> Item {
 }
 
 fn as_skill(name: &str, command: &Markdown) -> String {
-    let description = frontmatter::quote(&command.summary().unwrap_or_else(|| name.into()));
-    let entries =
-        [format!("name: {}", frontmatter::name(name)), format!("description: {description}")];
+    let entries = frontmatter::named(name, &command.summary().unwrap_or_else(|| name.into()));
     let mut skill = frontmatter::with_frontmatter(entries, command.body);
     if ["$ARGUMENTS", "$1"].iter().any(|placeholder| command.body.contains(placeholder)) {
         skill += "\n\nAbove, `$ARGUMENTS` is the rest of the user's message, and `$1`, `$2` and so on are its words.\n";
     }
     skill
-}
-
-fn subagent(site: &Site, source: &FileSource) -> Item {
-    let mut note = None;
-    let item = Item::attempt(format!("subagent {}", source.name), || {
-        let text = Subagent::convert(site, source, |subagent| {
-            let is_widened = subagent.mcp_tools().is_some() || !subagent.may_use(Subagent::EDITING);
-            note = is_widened
-                .then_some("Codex lets every subagent use the session's patch and MCP tools");
-            as_role(&subagent)
-        })?;
-        Ok(vec![Part::file(site.home.join("agents").join(format!("{}.toml", source.name)), text)])
-    });
-    item.noting(note)
-}
-
-fn as_role(subagent: &Subagent) -> Result<String> {
-    let mut role = format!(
-        "name = {}\ndescription = {}\n",
-        toml_string(&subagent.name),
-        toml_string(&subagent.description)
-    );
-    let effort =
-        subagent.effort.as_deref().map(|effort| if effort == "max" { "xhigh" } else { effort });
-    if let Some(effort @ ("low" | "medium" | "high" | "xhigh")) = effort {
-        role += &format!("model_reasoning_effort = \"{effort}\"\n");
-    }
-    let has_shell = subagent.may_use(&["Bash"]);
-    // Documented for roles, though Codex 0.177 gives each the sandbox of its session.
-    if !has_shell && !subagent.may_use(Subagent::EDITING) {
-        role += "sandbox_mode = \"read-only\"\n";
-    }
-    if !subagent.may_use(&["WebSearch"]) {
-        role += "web_search = \"disabled\"\n";
-    }
-    role += &format!("developer_instructions = {}\n", toml_text(&subagent.prompt));
-    if !has_shell {
-        role += "\n[features]\nshell_tool = false\n";
-    }
-    Ok(role)
 }

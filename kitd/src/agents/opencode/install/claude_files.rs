@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use kit_protocol::{
     agent::AgentId,
-    install::{AgentIntegration, InstallProblem, InstallProblemKind},
+    install::{AgentIntegration, InstallProblem, InstallProblemKind, StepState},
 };
 use serde_json::json;
 
@@ -64,7 +64,10 @@ impl<'a> Compat<'a> {
 
     fn unless_relayed(&self, item: Item, claude_has_it: impl FnOnce() -> bool) -> Item {
         match self.site.options.claude_compat.unwrap_or_else(|| self.is_found && claude_has_it()) {
-            true => item.withdrawn("opencode gets it from Claude Code, through claude-compat"),
+            true => item.withdrawn(
+                StepState::Skipped,
+                "opencode gets it from Claude Code, through claude-compat",
+            ),
             false => item,
         }
     }
@@ -75,7 +78,7 @@ impl<'a> Compat<'a> {
 pub fn keeping_claude_memory(site: &Site, mut memory: Item) -> Item {
     if would_hide_claude_memory(site) {
         let list = Part::element(instructions_file(site), &["instructions"], CLAUDE_MEMORY.into());
-        memory.parts.splice(0..0, with_schema(site, list.needing_record()));
+        memory.parts.splice(0..0, with_schema(site, &list.path)(list.needing_record()));
     }
     memory
 }

@@ -4,10 +4,7 @@ mod claude_files;
 
 use std::path::{Path, PathBuf};
 
-use kit_protocol::{
-    Result,
-    install::{AgentIntegration, FileSource, InstallProblem, McpServer},
-};
+use kit_protocol::install::{AgentIntegration, FileSource, InstallProblem, McpServer};
 use serde_json::json;
 
 use super::Opencode;
@@ -37,6 +34,8 @@ const PERMISSIONS: &[(&str, &[&str])] = &[
     ("skill", &["Skill"]),
     ("task", &["Agent", "Task"]),
 ];
+/// How many of those the Node library knows.
+const NODE_PERMISSIONS: usize = 4;
 
 impl Installable for Opencode {
     fn items(&self, site: &Site, integration: &AgentIntegration) -> Vec<Item> {
@@ -49,16 +48,13 @@ impl Installable for Opencode {
         items.extend(integration.user_skills.iter().map(|it| plain_command(site, &skill_file(it))));
         let plugins = integration.opencode.iter().flat_map(|own| &own.plugins);
         items.extend(plugins.map(|it| compat.plugin(integration, plugin(site, it))));
-        items.extend(integration.subagents.iter().map(|source| {
-            Item::attempt(format!("subagent {}", source.name), || {
-                let file = site.home.join("agents").join(format!("{}.md", source.name));
-                Ok(vec![Part::file(file, Subagent::convert(site, source, subagent)?)])
-            })
-        }));
+        items.extend(site.subagents(integration, |it| subagent(site, it)));
         items.extend(
             site.memory(integration).map(|it| claude_files::keeping_claude_memory(site, it)),
         );
-        items.extend(site.servers(&integration.mcp, |server| server_parts(site, server)));
+        let file = config_file(site);
+        let with_schema = with_schema(site, &file);
+        items.extend(site.servers(&integration.mcp, |it| with_schema(server_part(&file, it))));
         items
     }
 
@@ -88,15 +84,17 @@ fn config_file(site: &Site) -> PathBuf {
     if commented.exists() { commented } else { plain }
 }
 
-/// `part`, after the `$schema` that opencode would otherwise add to the file by itself.
-fn with_schema(site: &Site, part: Part) -> Vec<Part> {
-    let schema = &site.peek(&part.path, Syntax::Json)["$schema"];
-    let entry =
-        Part::entry(part.path.clone(), Syntax::Json, &["$schema"], SCHEMA.into()).needing_record();
-    (schema.is_null() || schema == SCHEMA).then_some(entry).into_iter().chain([part]).collect()
+/// Puts before a part of `file` the `$schema` that opencode would otherwise add by itself.
+fn with_schema(site: &Site, file: &Path) -> impl Fn(Part) -> Vec<Part> + use<> {
+    let schema = &site.peek(file, Syntax::Json)["$schema"];
+    let is_wanted = schema.is_null() || schema == SCHEMA;
+    move |part| {
+        let entry = Part::entry(part.path.clone(), Syntax::Json, &["$schema"], SCHEMA.into());
+        is_wanted.then_some(entry.needing_record()).into_iter().chain([part]).collect()
+    }
 }
 
-fn server_parts(site: &Site, server: &McpServer) -> Vec<Part> {
+fn server_part(file: &Path, server: &McpServer) -> Part {
     let (mut entry, secrets) = match &server.url {
         Some(url) => {
             (json!({ "type": "remote", "url": url }), unless_empty("headers", &server.headers))
@@ -110,7 +108,7 @@ fn server_parts(site: &Site, server: &McpServer) -> Vec<Part> {
     if let Some((key, value)) = secrets {
         entry[key] = value;
     }
-    with_schema(site, Part::entry(config_file(site), Syntax::Json, &["mcp", &server.name], entry))
+    Part::entry(file.into(), Syntax::Json, &["mcp", &server.name], entry)
 }
 
 /// opencode would take a model's name in Claude Code for one of its own, and fail.
@@ -126,7 +124,7 @@ fn command(site: &Site, source: &FileSource) -> Item {
 
 fn plain_command(site: &Site, source: &FileSource) -> Item {
     Item::attempt(format!("command {}", source.name), || {
-        let text = site.convert(source, |markdown| Ok(markdown.reduced_to(&["description"])))?;
+        let text = site.convert(source, |markdown| markdown.reduced_to(&["description"]))?;
         Ok(site.generated_file("commands", &format!("{}.md", source.name), text))
     })
 }
@@ -142,12 +140,12 @@ fn plugin(site: &Site, source: &FileSource) -> Item {
 }
 
 /// Only denials are written for opencode's own tools: an `allow` would overrule the user's `ask`.
-fn subagent(subagent: Subagent) -> Result<String> {
-    let description = format!("description: {}", frontmatter::quote(&subagent.description));
-    let mut entries = vec![description, "mode: subagent".into()];
-    entries.extend(subagent.max_turns.map(|turns| format!("steps: {turns}")));
-    let denied = PERMISSIONS.iter().filter(|(_, tools)| !subagent.may_use(tools));
-    let mut rules: Vec<_> = denied.map(|(permission, _)| format!("  {permission}: deny")).collect();
+fn subagent(site: &Site, subagent: &Subagent) -> Item {
+    let denials = |permissions: &[(&str, &[&str])]| -> Vec<_> {
+        let denied = permissions.iter().filter(|(_, tools)| !subagent.may_use(tools));
+        denied.map(|(permission, _)| format!("  {permission}: deny")).collect()
+    };
+    let (mut rules, node_rules) = (denials(PERMISSIONS), denials(&PERMISSIONS[..NODE_PERMISSIONS]));
     if let Some(tools) = subagent.mcp_tools() {
         // MCP tools are named `server_tool`, and so is the question about folders outside.
         rules.extend(["  \"*_*\": deny".into(), "  external_directory: ask".into()]);
@@ -156,8 +154,15 @@ fn subagent(subagent: Subagent) -> Result<String> {
             format!("  {}: allow", frontmatter::quote(&format!("{server}_{tool}")))
         }));
     }
-    if !rules.is_empty() {
-        entries.push("permission:".into());
-    }
-    Ok(frontmatter::with_frontmatter(entries.into_iter().chain(rules), &subagent.prompt))
+    let file = |rules| subagent.file(site.home, "md", subagent_text(subagent, rules));
+    let obsolete = Vec::from_iter((node_rules != rules).then(|| file(node_rules)));
+    Item { obsolete, ..subagent.item(file(rules)) }
+}
+
+fn subagent_text(subagent: &Subagent, rules: Vec<String>) -> String {
+    let description = format!("description: {}", frontmatter::quote(&subagent.description));
+    let mut entries = vec![description, "mode: subagent".into()];
+    entries.extend(subagent.max_turns.map(|turns| format!("steps: {turns}")));
+    entries.extend((!rules.is_empty()).then(|| "permission:".into()));
+    frontmatter::with_frontmatter(entries.into_iter().chain(rules), &subagent.prompt)
 }
