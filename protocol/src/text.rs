@@ -72,8 +72,8 @@ fn end_of_string(json: &[u8], mut at: usize) -> usize {
 }
 
 /// JavaScript writes half a character as an escape when it cuts a string inside an emoji, and a
-/// JSON text that has one is not UTF-8. Such halves become U+FFFD.
-fn whole_characters(json: &str) -> Cow<'_, str> {
+/// JSON text that has one is not UTF-8. Such halves become U+FFFD, and no offset moves.
+pub fn whole_characters(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut next) = (Cow::Borrowed(json), 0);
     while let Some(at) = json.as_bytes().get(next..).and_then(|rest| memchr::memchr(b'\\', rest)) {

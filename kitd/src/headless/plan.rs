@@ -23,6 +23,7 @@ use crate::{
     detect,
     host::Host,
     os::{
+        edit,
         files::{self, Access},
         process::Spec,
         search,
@@ -63,6 +64,22 @@ pub struct Plan {
 
 /// A file that one run may make.
 pub struct Scratch(pub PathBuf);
+
+impl Scratch {
+    /// An agent reads it as it starts, so one this old was left by a daemon that was killed.
+    const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+    fn remove_abandoned_siblings(&self) {
+        let siblings = self.0.parent().and_then(|folder| fs::read_dir(folder).ok());
+        for entry in siblings.into_iter().flatten().flatten() {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.path().extension() == self.0.extension() && age() > Some(Self::ABANDONED_AFTER)
+            {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
 
 impl Drop for Scratch {
     fn drop(&mut self) {
@@ -117,6 +134,7 @@ impl Draft {
             return Err(Error::new(FAILED, message));
         }
         let scratch = Scratch(self.scratch.clone());
+        scratch.remove_abandoned_siblings();
         self.write_files()?;
         let (env, loophole) = (self.environment(&program), self.loophole());
         let Self {
@@ -189,8 +207,9 @@ impl Draft {
         });
         // Agents take settings from above where they start. The user's own are above the home.
         let (folder, start) = (self.world.cwd(), &self.call.cwd);
-        let holds_home = self.world.home().is_ok_and(|home| home.starts_with(folder));
-        let holds_start = start != folder && start.starts_with(folder) && !holds_home;
+        let holds = |path: &Path| edit::resolve(path).starts_with(edit::resolve(folder));
+        let holds_start =
+            start != folder && holds(start) && !self.world.home().is_ok_and(|home| holds(&home));
         let loopholes = [
             (!run.extra_args.is_empty(), "the caller gave extraArgs"),
             (adds_tools, "the caller gave tools that do more than read"),

@@ -99,11 +99,15 @@ fn the_result_says_whether_read_only_was_enforced() {
         request(Antigravity, "hi"),
         Some("Antigravity's plan mode is not known to prevent every change"),
     );
-    let around_state = Some(world.paths().state_dir.parent().unwrap().to_owned());
-    check(
-        RunAgent { cwd: around_state, ..request(Opencode, "hi") },
-        Some("kit's state folder is inside the folder to read"),
-    );
+    let around_state = world.paths().state_dir.parent().unwrap().to_owned();
+    let inside = Some("kit's state folder is inside the folder to read");
+    check(RunAgent { cwd: Some(around_state.clone()), ..request(Opencode, "hi") }, inside);
+    #[cfg(unix)]
+    {
+        let link = world.root.join("link");
+        std::os::unix::fs::symlink(around_state, &link).unwrap();
+        check(RunAgent { cwd: Some(link), ..request(Opencode, "hi") }, inside);
+    }
     let write = RunAgent { access: RunAccess::Write, ..request(Claude, "hi") };
     assert!(!world.client().call(&write).unwrap().read_only_enforced);
 }
@@ -199,7 +203,7 @@ fn codexs_servers_are_turned_off_however_its_settings_are_saved() {
     assert!(!command_line(&world, ignoring).contains("mcp_servers"));
     write(&config, "a = 1\ntoken = \"hunter2");
     let error = world.client().call(&request(Codex, "hi")).unwrap_err();
-    assert!(error.message.contains("config.toml: it is not valid TOML at line 2"), "{error}");
+    assert!(error.message.contains("config.toml: line 2: not valid TOML"), "{error}");
     assert!(!error.message.contains("hunter2"));
 }
 

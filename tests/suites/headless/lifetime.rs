@@ -1,6 +1,9 @@
 //! However a run ends, no process of it is left.
 
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime},
+};
 
 use kit_protocol::{
     agent::AgentId::Claude,
@@ -105,6 +108,20 @@ fn a_run_does_not_outlive_a_killed_daemon() {
     let pids = running(&world);
     kill_hard(world.daemon_pid().unwrap());
     eventually("the tree to die", || are_gone(&pids));
+}
+
+#[test]
+fn a_later_run_removes_the_files_that_a_killed_daemon_left() {
+    let world = world();
+    let [old, recent] = [("old.json", 25), ("recent.json", 23)].map(|(name, hours)| {
+        let path = world.paths().state_dir.join("headless").join(name);
+        kit_tests::write(&path, "{}");
+        let written = SystemTime::now() - Duration::from_secs(hours * 3600);
+        fs::File::options().write(true).open(&path).unwrap().set_modified(written).unwrap();
+        path
+    });
+    world.client().call(&request(Claude, "hi")).unwrap();
+    assert!(!old.exists() && recent.exists());
 }
 
 #[test]

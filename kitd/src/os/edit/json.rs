@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use jsonc_parser::{ParseOptions, ast, common::Ranged};
+use kit_protocol::text::{parse_json, whole_characters};
 use serde::Serialize;
 use serde_json::{Value, ser::PrettyFormatter};
 
@@ -32,7 +33,7 @@ const DIALECT: ParseOptions = ParseOptions {
 impl Language for Json {
     fn parse(&self, text: &str) -> Result<Option<Value>, Problem> {
         // Most files are plain JSON, which this reads several times faster.
-        serde_json::from_str(text).map(Some).or_else(|_| Ok(tree(text)?.map(Value::from)))
+        parse_json(text).map(Some).or_else(|_| Ok(tree(&whole_characters(text))?.map(Value::from)))
     }
 
     fn add(
@@ -48,7 +49,8 @@ impl Language for Json {
                 (List { text, open, members: vec![last] }, Layout { step })
             }
             None => {
-                let root = tree(text)?.ok_or_else(unreachable_keys)?;
+                let readable = whole_characters(text);
+                let root = tree(&readable)?.ok_or_else(unreachable_keys)?;
                 (list(text, descend(&root, keys)?), Layout::of(text, &root))
             }
         };
@@ -67,13 +69,15 @@ impl Language for Json {
 
     fn remove(&self, text: &str, keys: &[String]) -> Result<String, Problem> {
         let (key, above) = keys.split_last().ok_or_else(unreachable_keys)?;
-        let root = tree(text)?.ok_or_else(unreachable_keys)?;
+        let readable = whole_characters(text);
+        let root = tree(&readable)?.ok_or_else(unreachable_keys)?;
         let parent = descend(&root, above)?;
         Ok(list(text, parent).remove(child(parent, key)?.0))
     }
 
     fn place(&self, text: &str, keys: &[String], value: &Value) -> Result<Place, Problem> {
-        let root = tree(text)?.ok_or_else(unreachable_keys)?;
+        let readable = whole_characters(text);
+        let root = tree(&readable)?.ok_or_else(unreachable_keys)?;
         let old = span(descend(&root, keys)?);
         let parent = descend(&root, &keys[..keys.len().saturating_sub(1)])?;
         let on_own_line = list(text, parent).indent().map(|_| indent_at(text, old.start));
@@ -83,13 +87,14 @@ impl Language for Json {
 
     fn strings(&self, text: &str) -> Result<Vec<Spot>, Problem> {
         let mut spots = Vec::new();
-        if let Some(root) = tree(text)? {
+        if let Some(root) = tree(&whole_characters(text))? {
             collect_strings(&root, &mut Vec::new(), &mut spots);
         }
         Ok(spots)
     }
 }
 
+/// Takes a text of whole characters, which Claude Code's own config need not be.
 fn tree(text: &str) -> Result<Option<ast::Value<'_>>, Problem> {
     match jsonc_parser::parse_to_ast(text, &Default::default(), &DIALECT) {
         Ok(parsed) => Ok(parsed.value),

@@ -30,19 +30,11 @@ pub const FILE_BYTES: usize = 64 << 20;
 /// How often an edit starts over because another program keeps writing the file.
 pub const ATTEMPTS: usize = 8;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Backup {
-    None,
-    /// Copies the file to `<path>.backup`, unless something has that name already.
-    First,
-}
-
 /// Gives `change` the file's text, or nothing if it is absent, and stores what comes back; nothing
 /// deletes the file. `change` may be called again. Says whether the file changed.
 pub fn update(
     locks: &Locks,
     path: &Path,
-    backup: Backup,
     mut change: impl FnMut(Option<&str>) -> Result<Option<String>>,
 ) -> Result<bool> {
     for _ in 0..ATTEMPTS {
@@ -51,9 +43,7 @@ pub fn update(
         if text.as_deref() == file.text() {
             return Ok(false);
         }
-        let backup = Some(backup_path(path, 0))
-            .filter(|copy| backup == Backup::First && fs::symlink_metadata(copy).is_err());
-        if file.save(locks, text.as_deref(), backup.as_deref(), Access::Ordinary)? {
+        if file.save(locks, text.as_deref(), None, Access::Ordinary)? {
             return Ok(true);
         }
     }

@@ -39,6 +39,16 @@ fn json_gains_an_entry_in_its_own_style() {
 }
 
 #[test]
+fn half_an_emoji_that_javascript_wrote_is_kept() {
+    check_insert(
+        Syntax::Json,
+        r#"{"history": ["cut \ud83d"], "servers": {"\ude00": 1}}"#,
+        server(),
+    );
+    check_insert(Syntax::Json, r#"{"history": ["cut \ud83d"], /* mine */}"#, server());
+}
+
+#[test]
 fn json_comes_back_whatever_lies_between_its_tokens() {
     let fillers = ["", "", " ", "\n", "\n  ", "\r\n\t", " /* , */ ", " // ] }\n", "\n\n", " \n "];
     for seed in 0..1000 {
@@ -54,17 +64,20 @@ fn json_comes_back_whatever_lies_between_its_tokens() {
         let text: String =
             tokens.iter().flat_map(|token| [*token, rng.choice(fillers).unwrap()]).collect();
         check_insert(Syntax::Json, &text, server());
-
-        // Several additions in a row come out as they would one by one.
-        let (mut in_a_row, mut one_by_one) = (Config::parse(Syntax::Json, &text).unwrap(), text);
-        for path in ["servers.x", "servers.y", "servers.z", "w", "servers.v"] {
-            in_a_row.insert(&keys(path), server()).unwrap();
-            let mut config = Config::parse(Syntax::Json, &one_by_one).unwrap();
-            config.insert(&keys(path), server()).unwrap();
-            one_by_one = config.unchecked_text().into();
-        }
-        assert_eq!(in_a_row.checked_text().unwrap(), one_by_one);
+        check_in_a_row(Syntax::Json, &text);
     }
+}
+
+/// Several additions in a row come out as they would one by one.
+fn check_in_a_row(syntax: Syntax, text: &str) {
+    let (mut in_a_row, mut one_by_one) = (Config::parse(syntax, text).unwrap(), text.to_owned());
+    for path in ["servers.x", "servers.y", "servers.z", "w", "servers.v"] {
+        in_a_row.insert(&keys(path), server()).unwrap();
+        let mut config = Config::parse(syntax, &one_by_one).unwrap();
+        config.insert(&keys(path), server()).unwrap();
+        one_by_one = config.unchecked_text().into();
+    }
+    assert_eq!(in_a_row.checked_text().unwrap(), one_by_one);
 }
 
 const TOML_FORMS: &[&str] = &[
@@ -82,6 +95,7 @@ const TOML_FORMS: &[&str] = &[
 fn toml_comes_back_in_every_form() {
     for text in TOML_FORMS.iter().chain(&["", "\n", "# only", "servers = {}", "a = 1\r\n"]) {
         check_insert(Syntax::Toml, text, server());
+        check_in_a_row(Syntax::Toml, text);
     }
     assert_eq!(
         check_insert(Syntax::Toml, "a = 1\n", json!({ "env": { "K 1": "v" }, "args": ["c"] })),
@@ -152,7 +166,7 @@ fn an_edit_starts_over_when_the_file_changes_under_it() {
     let folder = tempfile::tempdir().unwrap();
     let (file, locks) = (folder.path().join("f"), Locks::new(folder.path().join("locks")));
     fs::write(&file, "\u{feff}a\n").unwrap();
-    let changed = update(&locks, &file, Backup::First, |text| {
+    let changed = update(&locks, &file, |text| {
         if text == Some("a\n") {
             fs::write(&file, "\u{feff}a\nb\n").unwrap();
         }
@@ -160,5 +174,4 @@ fn an_edit_starts_over_when_the_file_changes_under_it() {
     });
     assert!(changed.unwrap());
     assert_eq!(fs::read_to_string(&file).unwrap(), "\u{feff}a\nb\nc\n");
-    assert_eq!(fs::read_to_string(backup_path(&file, 0)).unwrap(), "\u{feff}a\n");
 }

@@ -17,7 +17,7 @@ use crate::{
     agents,
     os::{
         edit::{
-            self, Backup,
+            self,
             text::{Markers, add_line},
         },
         files::{self, Access},
@@ -186,12 +186,7 @@ impl Site {
         file: &str,
         change: impl FnMut(Option<&str>) -> Result<Option<String>>,
     ) -> Result<bool> {
-        edit::update(
-            &self.relay.host.locks,
-            &self.project.worktree.join(file),
-            Backup::None,
-            change,
-        )
+        edit::update(&self.relay.host.locks, &self.project.worktree.join(file), change)
     }
 }
 

@@ -1,20 +1,21 @@
 //! Codex's sandbox holds only the model's commands. Allow rules, hooks, plugins and MCP servers
 //! all run outside it.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use kit_protocol::{IoContext, Result, text};
-use toml_edit::{DocumentMut, InlineTable, Value};
+use kit_protocol::{Error, Result};
+use toml_edit::{InlineTable, Value};
 
 use crate::{
-    agents::headless::{Invocation, Job},
-    os::files,
+    agents::{
+        headless::{Invocation, Job},
+        install::in_file,
+    },
+    os::edit::{
+        TextFile,
+        config::{Config, Syntax},
+    },
 };
-
-const CONFIG_BYTES: usize = 16 << 20;
 
 pub fn enforce(call: &mut Invocation, job: &Job<'_>) -> Result<()> {
     call.add(&["--sandbox", "read-only"]);
@@ -32,7 +33,7 @@ pub fn enforce(call: &mut Invocation, job: &Job<'_>) -> Result<()> {
 
     let mut servers = Vec::new();
     for file in config_files(job)? {
-        servers.extend(mcp_servers(&file).at("read", &file)?);
+        servers.extend(mcp_servers(&file)?);
     }
     if !servers.is_empty() {
         call.add(&["-c", &format!("mcp_servers={}", each(servers, "enabled", false))]);
@@ -67,16 +68,9 @@ fn config_files(job: &Job<'_>) -> Result<Vec<PathBuf>> {
 }
 
 /// Servers can only be turned off by name. `codex mcp list` would add a third to a short run.
-fn mcp_servers(file: &Path) -> io::Result<Vec<String>> {
-    let bytes = files::read(file, CONFIG_BYTES)?.unwrap_or_default();
-    let invalid = |problem: &str| io::Error::other(format!("it is {problem}"));
-    let text = text::decode(&bytes).map_err(|problem| invalid(&problem))?;
-    // The parser's own message quotes the line, which may hold a token.
-    let config = text.parse::<DocumentMut>().map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        invalid(&format!("not valid TOML at line {line}: {}", error.message()))
-    })?;
-    let servers = config.get("mcp_servers").and_then(|servers| servers.as_table_like());
-    Ok(servers.into_iter().flat_map(|table| table.iter()).map(|(name, _)| name.into()).collect())
+fn mcp_servers(file: &Path) -> Result<Vec<String>> {
+    let config = Config::parse(Syntax::Toml, TextFile::open(file)?.text().unwrap_or_default());
+    let config = config.map_err(|problem| in_file(file, Error::invalid_input(problem)))?;
+    let servers = config.value()["mcp_servers"].as_object();
+    Ok(servers.into_iter().flat_map(|table| table.keys().cloned()).collect())
 }
