@@ -4,10 +4,14 @@ use std::{
     collections::{HashMap, HashSet},
     fs,
     path::Path,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use kit_protocol::install::PlannedChange;
+use similar::{
+    algorithms::{Capture, Compact, Replace, myers},
+    udiff::UnifiedHunkHeader,
+};
 
 use super::draft::{Action, Draft, Text};
 use crate::os::edit::config::{Config, Keys, Spot, Syntax};
@@ -67,11 +71,23 @@ fn describe_edit(path: &Path, text: &Text) -> String {
 
 fn unified(path: &Path, old: Option<&str>, new: Option<&str>, context: usize) -> String {
     let name = |text: Option<&str>| text.map_or("/dev/null".into(), |_| path.to_string_lossy());
-    let mut config = similar::TextDiff::configure();
-    let diff = config
-        .timeout(Duration::from_secs(2))
-        .diff_lines(old.unwrap_or_default(), new.unwrap_or_default());
-    diff.unified_diff().context_radius(context).header(&name(old), &name(new)).to_string()
+    let mut diff = format!("--- {}\n+++ {}\n", name(old), name(new));
+    let [old, new] =
+        [old, new].map(|it| Vec::from_iter(it.unwrap_or_default().split_inclusive('\n')));
+    // `TextDiff` would bring every algorithm with it, which is a megabyte of code.
+    let mut ops = Compact::new(Replace::new(Capture::new()), &old, &new);
+    let deadline = Some(Instant::now() + Duration::from_secs(2));
+    let Ok(()) =
+        myers::diff_deadline_raw(&mut ops, &old, 0..old.len(), &new, 0..new.len(), deadline);
+    for hunk in similar::group_diff_ops(ops.into_inner().into_inner().into_ops(), context) {
+        diff += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
+        for line in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
+            let end =
+                if line.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            diff += &format!("{}{}{end}", line.tag(), line.value());
+        }
+    }
+    diff
 }
 
 /// `text` with its secrets hidden. One that differs from what `known` has there shows as changed.
@@ -112,4 +128,16 @@ fn visible_part<'a>(spot: &'a Spot, previous: Option<&Spot>) -> Option<&'a str> 
         false => text.find('?'),
     });
     assigned.into_iter().chain(in_address).min().map(|end| &text[..=end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_diff_is_the_one_that_diff_prints() {
+        let diff = unified(Path::new("f"), Some("a\nb\nc\nd\ne\nf"), Some("x\nb\nc\nd\ne\nf\n"), 1);
+        let hunks = "@@ -1,2 +1,2 @@\n-a\n+x\n b\n@@ -5,2 +5,2 @@\n e\n-f\n\\ No newline at end of file\n+f\n";
+        assert_eq!(diff, format!("--- f\n+++ f\n{hunks}"));
+    }
 }
