@@ -14,6 +14,7 @@
 //! | `AWAIT: file`, `HANG` | waits for the file, or for good |
 //! | `EXIT: status` | |
 //!
+//! `export` of a session called `LEAVE: file` takes that step, and hangs.
 //! `--version` prints `NAME.version` from HOME, and adds a line to `NAME.probes` there.
 
 use std::{
@@ -34,6 +35,10 @@ fn main() {
         Some("--linger") => return linger(&args[1]),
         // opencode is asked where a session belongs before it resumes one.
         Some("export") => {
+            if let Some(file) = args[1].strip_prefix("LEAVE: ") {
+                leave_child(file);
+                wait_until(|| false);
+            }
             let folder = std::env::current_dir().unwrap();
             return println!("{:#}", json!({ "info": { "id": args[1], "directory": folder } }));
         }

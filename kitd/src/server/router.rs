@@ -152,7 +152,10 @@ impl Router {
                 handler(state, request, Caller { ctx, session: caller_session }).await
             };
             session.in_flight.clone().track_future(async move {
-                match items.await {
+                // Getting ready can take long: a resumed run first asks its agent about the session.
+                let items = session.abandoned.run_until_cancelled(items).await;
+                let cancelled = || Err(Error::new(ErrorCode::CANCELLED, "the call was cancelled"));
+                match items.unwrap_or_else(cancelled) {
                     Ok(items) => forward::<R>(items, pending, &session).await,
                     Err(error) => {
                         PendingSubscriptionSink::reject(pending, error_object(error)).await;

@@ -84,6 +84,19 @@ fn a_disconnect_kills_the_tree() {
 }
 
 #[test]
+fn a_disconnect_also_ends_the_readying_of_a_session() {
+    for method in ["agents.run", "agents.stream"] {
+        let world = world();
+        let (mut wire, resume) = (world.wire(), script(&world, ""));
+        let params = json!({ "agent": "opencode", "prompt": "hi", "resume": resume.trim(), "ctx": world.ctx() });
+        wire.send(1, method, params);
+        let pids = running(&world);
+        drop(wire);
+        eventually("the tree to die", || are_gone(&pids));
+    }
+}
+
+#[test]
 fn cancelling_the_call_or_unsubscribing_kills_the_tree() {
     for streams in [false, true] {
         let world = world();
