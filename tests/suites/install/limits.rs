@@ -80,8 +80,9 @@ fn a_source_has_16_mib() {
 
 /// Antigravity's copy needs no link to a folder, and a dry run writes none of it.
 fn plan_copy(home: &Home) -> Steps {
-    let file = home.file(&tool(json!({ "skills": [{ "name": "plain", "dir": "plain" }] })));
-    home.run(&["integration", "install", &file, "--agent=antigravity", "--dry-run"])
+    let skill = tool(json!({ "skills": [{ "name": "plain", "dir": home.source("plain") }] }));
+    let request = json!({ "integration": skill, "agents": ["antigravity"], "located": { "agy": null }, "dryRun": true });
+    Steps(home.data(&["call", "integration.install", &request.to_string()]))
 }
 
 #[test]

@@ -221,6 +221,7 @@ fn everything_but_skills_and_commands_goes_without_a_trace() {
     assert_same(&home.snapshot_without_backups(), &before, "the home");
 }
 
+#[cfg(unix)]
 #[test]
 fn what_the_user_put_in_a_copied_skill_outlasts_an_uninstall_by_the_integration() {
     let home = Home::new();
