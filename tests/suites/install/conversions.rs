@@ -26,13 +26,16 @@ fn convert_in(home: &Home, attributes: &str) -> Steps {
     )
 }
 
-/// Whether opencode's, Gemini CLI's and Antigravity's versions have a shell, and can edit.
-fn powers(home: &Home) -> [(bool, bool); 3] {
+/// Whether each agent's version has a shell, and whether it can edit.
+fn powers(home: &Home) -> [(bool, bool); 4] {
+    let codex = home.toml(CODEX);
+    assert_eq!(codex["developer_instructions"].as_str(), Some("Say '''.\n"));
     let (opencode, gemini) = (home.read(OPENCODE), home.read(GEMINI));
     let antigravity = home.read(home.generated("antigravity/demo/agents/helper.md"));
     let in_gemini = |tool| !gemini.contains("tools:") || gemini.contains(tool);
     [
         (!opencode.contains("bash: deny"), !opencode.contains("edit: deny")),
+        (!codex.contains_key("features"), !codex.contains_key("sandbox_mode")),
         (in_gemini("run_shell_command"), in_gemini("write_file") || in_gemini("replace")),
         (antigravity.contains("run_command"), antigravity.contains("write_to_file")),
     ]
@@ -41,7 +44,7 @@ fn powers(home: &Home) -> [(bool, bool); 3] {
 #[test]
 fn every_way_to_allow_everything_does() {
     for attributes in ["model: haiku", "tools:", "tools: *", "tools: Read, Bash, Write"] {
-        assert_eq!(powers(&convert(attributes).0), [(true, true); 3], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(true, true); 4], "{attributes}");
     }
 }
 
@@ -56,19 +59,16 @@ fn no_way_to_restrict_is_widened() {
         "disallowedTools: Write, Edit, Bash(rm:*)",
         "permissionMode: plan",
     ] {
-        assert_eq!(powers(&convert(attributes).0), [(false, false); 3], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(false, false); 4], "{attributes}");
     }
 }
 
 #[test]
-fn codex_gets_a_subagent_only_if_it_can_hold_it_to_its_limits() {
-    let home = Home::new();
-    let has_shell = |attributes: &str| {
-        convert_in(&home, attributes).detail("codex subagent helper: installed");
-        let role = home.toml(CODEX);
-        assert_eq!(role["developer_instructions"].as_str(), Some("Say '''.\n"));
-        role.get("features").is_none_or(|it| it["shell_tool"].as_bool() != Some(false))
+fn the_step_says_when_codex_cannot_hold_a_subagent_to_its_limits() {
+    let is_noted = |attributes: &str| {
+        convert(attributes).1.detail("codex subagent helper: installed").contains("only the shell")
     };
+    assert!(!is_noted("tools: *") && !is_noted("disallowedTools: Bash(rm:*)"));
     for beyond_the_shell in [
         "tools: Read, Grep",
         "tools: Read, Bash, Edit, Write, WebSearch, WebFetch, Agent, Skill",
@@ -77,10 +77,7 @@ fn codex_gets_a_subagent_only_if_it_can_hold_it_to_its_limits() {
         "disallowedTools: mcp__db__drop",
         "permissionMode: plan",
     ] {
-        assert!(has_shell("tools: *") && !has_shell("disallowedTools: Bash(rm:*)"));
-        let steps = convert_in(&home, beyond_the_shell);
-        assert!(steps.detail("codex subagent helper: skipped").contains("only the shell"));
-        assert!(!home.at(CODEX).exists(), "{beyond_the_shell}");
+        assert!(is_noted(beyond_the_shell), "{beyond_the_shell}");
     }
 }
 

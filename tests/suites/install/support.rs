@@ -34,8 +34,7 @@ const SOURCES: &[(&str, &str)] = &[
     ("go.md", "---\ndescription: Go \"now\"\nargument-hint: [place]\n---\nGo to $ARGUMENTS.\n"),
     (
         "helper.md",
-        "---\nname: helper\ndescription: Helps\n::: agent !codex\ntools: Grep, Read\n:::\n\
-         ::: agent codex\ndisallowedTools: Bash\n:::\nmodel: haiku\neffort: max\nmaxTurns: 7\n---\nHelp.\n",
+        "---\nname: helper\ndescription: Helps\ntools: Grep, Read\nmodel: haiku\neffort: max\nmaxTurns: 7\n---\nHelp.\n",
     ),
     ("memory.md", "Remember.\n::: agent gemini\nGemini too.\n:::\n"),
     ("rules.md", "Rules.\n"),

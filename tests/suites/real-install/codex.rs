@@ -146,28 +146,16 @@ fn a_subagent_without_bash_has_no_shell() {
     assert!(rig.project.join("default").exists() && !rig.project.join("mk-helper").exists());
 }
 
-/// Once the first half fails, Codex can be given read-only subagents.
+/// Once this fails, Codex honours a role's `sandbox_mode`, and the step's remark can go.
 #[test]
-fn no_role_is_read_only_so_a_read_only_subagent_is_left_out() {
+fn codex_lets_a_read_only_subagent_patch_files() {
     let rig = Rig::new("codex");
-    let role = "name = 'strict'\ndescription = 'MK_STRICT'\ndeveloper_instructions = 'Read.'\n\
-        sandbox_mode = 'read-only'\n[features]\nshell_tool = false\n";
-    write(rig.home(".codex/agents/strict.toml"), role);
+    rig.install("codex");
     let patch = json!("*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch");
     spawn(
         &rig,
-        "strict",
+        "mk-helper",
         &format!("TOOL: exec {}", json!(format!("await tools.apply_patch({patch})"))),
     );
     assert!(rig.project.join("patched").exists());
-
-    let text = "---\ndescription: MK_READER\ntools: Read, Grep\n---\nRead.\n";
-    let subagent = json!({ "name": "reader", "file": "reader.md", "text": text });
-    let integration = json!({ "tool": "demo", "version": "1", "subagents": [subagent] });
-    let install = ["--json", "integration", "install", "-", "--agent=codex"];
-    let report = rig.world.kitctl_with_input(&install, integration.to_string()).data();
-    assert_eq!(report["steps"][0]["state"], "skipped");
-    let requests = rig.requests(EXEC, "hello");
-    assert_has(&requests, &["MK_STRICT"]);
-    assert_lacks(&requests, &["MK_READER"]);
 }

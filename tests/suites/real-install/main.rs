@@ -30,8 +30,7 @@ const SOURCES: &[(&str, &str)] = &[
     ("go.md", "---\ndescription: Go\nargument-hint: [place]\n---\nMK_COMMAND $ARGUMENTS\n"),
     (
         "helper.md",
-        "---\nname: mk-helper\ndescription: >\n  MK_SUBAGENT\n  helps\n::: agent !codex\ntools: [Read, Grep]\n:::\n\
-         ::: agent codex\ndisallowedTools: Bash\n:::\neffort: high\n\
+        "---\nname: mk-helper\ndescription: >\n  MK_SUBAGENT\n  helps\ntools: [Read, Grep]\neffort: high\n\
          maxTurns: 3\n---\nMK_HELPER_PROMPT\n",
     ),
     ("memory.md", "MK_MEMORY\n"),

@@ -1,9 +1,7 @@
-//! A subagent as one of Codex's roles. A role can take away the shell, and no other tool: Codex
-//! reads `sandbox_mode`, `web_search` and `mcp_servers` in one and ignores them.
+//! A subagent as one of Codex's roles. Codex 0.177 lets a role take away the shell and no other
+//! tool: it reads `sandbox_mode` and `web_search`, which are documented for roles, and ignores them.
 
 use std::path::Path;
-
-use kit_protocol::install::StepState;
 
 use crate::{
     agents::install::{Item, Subagent, toml_text},
@@ -12,15 +10,15 @@ use crate::{
 
 /// Besides editing and MCP, the tools of Claude Code's whose work every role can do.
 const ALWAYS_GIVEN: &[&str] = &["Read", "WebSearch", "WebFetch", "Agent", "Task", "Skill"];
-const WOULD_WIDEN: &str = "Codex can withhold only the shell, so it would get tools that it is \
-    denied; give Codex its own limits in a `::: agent codex` block";
+const UNENFORCED: &str =
+    "Codex can withhold only the shell, and gives every subagent its session's other tools";
 
 pub fn item(home: &Path, subagent: &Subagent) -> Item {
     let item = subagent.item(subagent.file(home, "toml", text(subagent)));
     let holds = subagent.mcp_tools().is_none()
         && subagent.may_use(Subagent::EDITING)
         && subagent.may_use(ALWAYS_GIVEN);
-    if holds { item } else { item.withdrawn(StepState::Skipped, WOULD_WIDEN) }
+    item.noting((!holds).then_some(UNENFORCED))
 }
 
 fn text(subagent: &Subagent) -> String {
@@ -31,8 +29,15 @@ fn text(subagent: &Subagent) -> String {
     if let Some(effort @ ("low" | "medium" | "high" | "xhigh")) = effort {
         role += &format!("model_reasoning_effort = \"{effort}\"\n");
     }
+    let has_shell = subagent.may_use(&["Bash"]);
+    if !has_shell && !subagent.may_use(Subagent::EDITING) {
+        role += "sandbox_mode = \"read-only\"\n";
+    }
+    if !subagent.may_use(&["WebSearch"]) {
+        role += "web_search = \"disabled\"\n";
+    }
     role += &format!("developer_instructions = {}\n", toml_text(&subagent.prompt));
-    if !subagent.may_use(&["Bash"]) {
+    if !has_shell {
         role += "\n[features]\nshell_tool = false\n";
     }
     role
