@@ -1,6 +1,9 @@
 //! Who listens to what.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    iter::repeat,
+};
 
 use indexmap::IndexMap;
 use kit_protocol::{
@@ -96,20 +99,24 @@ pub fn matching<'a>(
     event: &str,
     attributes: &EventAttributes,
 ) -> Vec<EventListener> {
-    let mut seen = HashSet::new();
+    let (mut seen, passes) = (HashSet::new(), filter_test(attributes));
     (listeners.into_iter())
         .filter(|listener| listener.events.iter().any(|wanted| wanted == event))
-        .filter(|listener| passes(listener.filter.as_ref(), attributes))
+        .filter(|listener| passes(listener.filter.as_ref()))
         .filter(|listener| seen.insert((&listener.events, &listener.command)))
         .cloned()
         .collect()
 }
 
 /// Every key of the filter must have, among the event's values for it, one that it lists.
-pub fn passes(filter: Option<&Filter>, attributes: &EventAttributes) -> bool {
-    filter.into_iter().flatten().all(|(name, wanted)| {
-        attributes.get(name).into_iter().flatten().flatten().any(|value| wanted.contains(value))
-    })
+pub fn filter_test(attributes: &EventAttributes) -> impl Fn(Option<&Filter>) -> bool {
+    let pairs =
+        attributes.iter().flat_map(|(name, values)| repeat(name).zip(values.iter().flatten()));
+    let pairs: HashSet<_> = pairs.collect();
+    move |filter| {
+        let mut keys = filter.into_iter().flatten();
+        keys.all(|(name, wanted)| wanted.iter().any(|value| pairs.contains(&(name, value))))
+    }
 }
 
 #[cfg(test)]
@@ -122,7 +129,7 @@ mod tests {
     fn a_filter_needs_one_listed_value_for_each_of_its_keys() {
         let check = |filter: Value, attributes: Value, expect: bool| {
             let parsed: Option<Filter> = from_value(filter.clone()).unwrap();
-            let passes = passes(parsed.as_ref(), &from_value(attributes.clone()).unwrap());
+            let passes = filter_test(&from_value(attributes.clone()).unwrap())(parsed.as_ref());
             assert_eq!(passes, expect, "{filter} on {attributes}");
         };
         check(json!(null), json!({}), true);

@@ -194,5 +194,5 @@ fn is_wanted(request: &FollowEvents, event: &RecordedEvent) -> bool {
     (request.deliveries || (!event.refused && event.redelivery_of.is_none()))
         && request.tool.as_ref().is_none_or(|tool| *tool == event.tool)
         && request.events.as_ref().is_none_or(|names| names.contains(&event.event))
-        && listeners::passes(request.filter.as_ref(), &event.attributes)
+        && listeners::filter_test(&event.attributes)(request.filter.as_ref())
 }

@@ -18,7 +18,9 @@ use jsonrpsee::{
     },
     types::{Id, Params},
 };
-use kit_protocol::{Effect, Error, ErrorCode, Request as _, Result, daemon, headless, limits};
+use kit_protocol::{
+    Effect, Error, ErrorCode, Request as _, Result, daemon, headless, limits, text,
+};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -61,6 +63,12 @@ struct Request<'a> {
     params: Option<&'a RawValue>,
 }
 
+#[derive(Deserialize)]
+struct Unsubscribe<'a> {
+    #[serde(borrow)]
+    subscription: &'a RawValue,
+}
+
 fn even_if_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(value).map(Some)
 }
@@ -90,6 +98,8 @@ impl Dispatcher {
     }
 
     fn batch(&self, line: &str) -> Result<Reply> {
+        text::check_values(line.as_bytes())
+            .map_err(|excess| Error::limit(format!("the batch is {excess}")))?;
         let requests: Vec<&RawValue> = serde_json::from_str(line).map_err(parse_error)?;
         if requests.is_empty() {
             return Err(invalid_request("a batch needs at least one request"));
@@ -173,9 +183,8 @@ impl Dispatcher {
             }
             MethodCallback::Unsubscription(call) => {
                 // jsonrpsee reads the subscription's id by position only.
-                let named =
-                    params.parse::<serde_json::Value>().ok().filter(|params| params.is_object());
-                let listed = named.map(|named| format!("[{}]", named["subscription"]));
+                let named = params.parse::<Unsubscribe<'_>>().ok();
+                let listed = named.map(|named| format!("[{}]", named.subscription));
                 let params = Params::new(listed.as_deref().or(params.as_str()));
                 let (connection, extensions) = (self.connection, Extensions::new);
                 return now(&|| {
