@@ -101,22 +101,26 @@ fn measure(report: &mut dyn FnMut(Row)) {
     }
 
     for (agent, samples) in [
-        (AgentId::Claude, 80),
-        (AgentId::Codex, 60),
+        (AgentId::Claude, 150),
+        (AgentId::Codex, 100),
         (AgentId::Gemini, 10),
         (AgentId::Opencode, 10),
     ] {
         let direct = Direct::new(&world, &request(agent, "hi"), false);
-        let times = medians(
+        let [by_kitctl, by_client, direct] = medians(
             samples,
-            [&mut || whole(&["run", "--agent", agent.as_str(), "hi"]), &mut || direct.whole()],
+            [
+                &mut || whole(&["run", "--agent", agent.as_str(), "hi"]),
+                &mut || time(|| drop(client.call(&request(agent, "hi")).unwrap())),
+                &mut || direct.whole(),
+            ],
         );
-        report((
-            format!("`kitctl run --agent {agent}`"),
-            "the same command, directly".into(),
-            times,
-            Goal::Within(1.02),
-        ));
+        for (work, ours) in [
+            (format!("`kitctl run --agent {agent}`"), by_kitctl),
+            ("the same on an open socket".into(), by_client),
+        ] {
+            report((work, "the same command, directly".into(), [ours, direct], Goal::Within(1.02)));
+        }
     }
 
     for (name, run, samples) in [

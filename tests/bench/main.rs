@@ -4,6 +4,8 @@
 //! three sizes instead. `tests/bench/run` builds it and runs it.
 
 mod agents;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod events;
 mod install;
 mod measure;
@@ -11,6 +13,7 @@ mod node;
 mod registry;
 mod relay;
 mod scale;
+mod streams;
 
 use measure::Report;
 
@@ -19,6 +22,9 @@ type Area = (&'static str, fn(&mut Report));
 const AREAS: &[Area] = &[
     ("registry", registry::run),
     ("events", events::run),
+    #[cfg(target_os = "linux")]
+    ("desktop", desktop::run),
+    ("streams", streams::run),
     ("agents", agents::run),
     ("install", install::run),
     ("relay", relay::run),

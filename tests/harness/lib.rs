@@ -1,5 +1,7 @@
 //! What the black-box suites and the benchmarks share: a throwaway world for the built programs.
 
+#[cfg(target_os = "linux")]
+pub mod desktop;
 mod lines;
 mod processes;
 mod world;

@@ -3,13 +3,15 @@
 /// A method, its parameters, kitctl's arguments and a Node expression.
 ///
 /// Without arguments the method goes through `kitctl call`; without an expression Node has no export
-/// for it. `$MANIFEST`, `$INTEGRATION`, `$BIN` and `$KITCTL` stand for JSON. Every command gets
+/// for it. `$MANIFEST`, `$INTEGRATION`, `$PLUGIN`, `$BIN` and `$KITCTL` stand for JSON. Every command gets
 /// the same line of JSON on its stdin.
 pub type Step = [&'static str; 4];
 
 #[rustfmt::skip]
 pub const STEPS: &[Step] = &[
     ["daemon.status", "{}", "", ""],
+    ["daemon.hello", "{}", "", ""],
+    ["rpc.cancel", r#"{"id":1}"#, "", ""],
     ["rpc.discover", "{}", "", ""],
     ["registry.list", "{}", "ls", "kit.listTools()"],
     ["registry.get", r#"{"name":"tool-3"}"#, "", "kit.readManifest('tool-3')"],
@@ -28,19 +30,38 @@ pub const STEPS: &[Step] = &[
     ["tool.conformance", r#"{"bin":$BIN}"#, "", "kit.checkConformance($BIN)"],
     ["platform.which", r#"{"command":"git"}"#, "", "kit.which('git')"],
     ["platform.run", r#"{"argv":["true"]}"#, "", "kit.run('true', [])"],
+    ["platform.searchDirs", "{}", "", "kit.searchPath()"],
+    ["platform.batchCommand", r#"{"file":"a.cmd","args":["b c"]}"#, "", ""],
+    ["platform.constants", "{}", "", ""],
+    ["desktop.notifyCommand", r#"{"title":"a"}"#, "", "kit.notifyCommand('a', 'b')"],
     ["events.listeners", r#"{"tool":"bita"}"#, "events bita", "kit.registryListeners('bita')"],
     ["events.graph", "{}", "events", ""],
     ["events.history", r#"{"limit":20}"#, "history", ""],
     ["events.get", r#"{"seq":95}"#, "history 95", ""],
     ["events.dismiss", r#"{"id":"all"}"#, "dismiss all", ""],
+    ["credentials.store", "{}", "", "kit.credentialStore()"],
     ["credentials.set", r#"{"service":"s","account":"a","secret":"x"}"#, "secret set s a", "store.set('s', 'a', 'x')"],
     ["credentials.get", r#"{"service":"s","account":"a"}"#, "secret get s a", "store.get('s', 'a')"],
+    ["credentials.resolve", r#"{"service":"s","account":"a"}"#, "", "kit.resolveSecret('s', 'a')"],
     ["credentials.delete", r#"{"service":"s","account":"a"}"#, "secret delete s a", "store.delete('s', 'a')"],
     ["agents.detect", "{}", "agents", "kit.agents.detectAgents()"],
     ["agents.findBinary", r#"{"agent":"claude"}"#, "", "kit.agents.findAgentBinary('claude')"],
     ["agents.pick", "{}", "", "kit.agents.pickHeadlessAgent()"],
     ["agents.run", r#"{"agent":"claude","prompt":"hi"}"#, "run --agent claude hi", "kit.agents.runHeadless({ agent: 'claude', prompt: 'hi', cwd: '.' })"],
     ["agents.runs", "{}", "runs", ""],
+    ["agents.homes", "{}", "", "kit.agents.agentHomes()"],
+    ["agents.searchDirs", r#"{"agent":"claude"}"#, "", "kit.agents.agentSearchDirs('claude')"],
+    ["agents.describe", "{}", "", ""],
+    ["agents.env", r#"{"agent":"claude","env":{}}"#, "", "kit.agents.headlessEnv('claude', {})"],
+    ["agents.invocation", r#"{"agent":"claude","prompt":"hi"}"#, "", ""],
+    ["agents.parseOutput", r#"{"agent":"claude","stdout":"{\"type\":\"result\",\"result\":\"a\"}"}"#, "", r#"kit.agents.parseHeadlessOutput('claude', '{"type":"result","result":"a"}')"#],
+    ["integration.constants", "{}", "", ""],
+    ["integration.memoryFile", r#"{"agent":"claude"}"#, "", "kit.agents.memoryFile('claude')"],
+    ["integration.parseFrontmatter", r#"{"text":"---\na: b\n---\nc"}"#, "", r"kit.agents.parseFrontmatter('---\na: b\n---\nc')"],
+    ["integration.render", r#"{"text":"a","agent":"claude"}"#, "", "kit.agents.renderForAgent('a', 'claude')"],
+    ["integration.removeLegacyClaude", r#"{"integration":$INTEGRATION}"#, "", "kit.agents.removeLegacyClaude($INTEGRATION)"],
+    ["plugin.install", r#"{"spec":$PLUGIN}"#, "plugin install demo@shop --marketplace a/shop", "kit.agents.installClaudePlugin($PLUGIN)"],
+    ["plugin.uninstall", r#"{"spec":$PLUGIN}"#, "plugin uninstall demo@shop", "kit.agents.uninstallClaudePlugin($PLUGIN)"],
     ["integration.install", r#"{"integration":$INTEGRATION}"#, "integration install ../integration.json", "kit.agents.installIntegration($INTEGRATION)"],
     ["integration.status", "{}", "integration status", ""],
     ["integration.uninstall", r#"{"tool":"extra"}"#, "integration uninstall extra", "kit.agents.uninstallIntegration($INTEGRATION)"],
@@ -52,6 +73,7 @@ pub const STEPS: &[Step] = &[
     ["relay.why", r#"{"topic":"cache"}"#, "relay why cache", ""],
     ["relay.share", r#"{"topic":"cache"}"#, "", ""],
     ["relay.cost", "{}", "relay cost", ""],
+    ["relay.probe", "{}", "relay probe --show", ""],
     ["relay.doctor", "{}", "relay doctor", ""],
     ["relay.uninstall", r#"{"scope":"project"}"#, "relay uninstall", ""],
     // Last, so that its handlers can be waited for before anything else is timed.

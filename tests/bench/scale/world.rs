@@ -18,7 +18,7 @@ pub struct Setting {
     pub world: World,
     /// The caller's context, in the project's folder.
     pub ctx: Context,
-    placeholders: [(&'static str, Value); 4],
+    placeholders: [(&'static str, Value); 5],
     _subscribers: Vec<kit_tests::Wire>,
 }
 
@@ -72,6 +72,10 @@ impl Setting {
             ("$BIN", manifest["bin"].clone()),
             ("$MANIFEST", manifest),
             ("$INTEGRATION", integration),
+            (
+                "$PLUGIN",
+                json!({ "marketplace": "a/shop", "marketplaceName": "shop", "plugin": "demo" }),
+            ),
             ("$KITCTL", json!(program("kitctl"))),
         ];
         Self { world, ctx, placeholders, _subscribers }
@@ -86,7 +90,8 @@ impl Setting {
 
 fn add_agents(world: &World, scale: usize) {
     let result = r#"{"type":"result","is_error":false,"result":"1.0.0"}"#;
-    write(world.root.join("claude"), format!("#!/bin/sh\necho '{result}'\n"));
+    let plugins = format!(r#"[ "$1" != plugin ] || exec {:?} "$@""#, program("stand-in-installer"));
+    write(world.root.join("claude"), format!("#!/bin/sh\n{plugins}\necho '{result}'\n"));
     process(world.command("install").args(["claude", "bin/claude"]));
     let entries = || (0..30 * scale).map(|number| format!("own-{number}"));
     let rules: Vec<_> = entries().map(|name| format!("Bash({name}:*)")).collect();

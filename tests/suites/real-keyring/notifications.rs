@@ -1,12 +1,11 @@
 use kit_protocol::desktop::Notify;
-
-use crate::desktop::Desktop;
+use kit_tests::desktop::Desktop;
 
 const NOTIFICATIONS: &str = "org.freedesktop.Notifications";
 
 #[test]
 fn a_notification_reaches_the_desktop_with_its_body_escaped() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let _server = desktop.pose_as(NOTIFICATIONS, "echo");
     let calls = desktop.monitor(NOTIFICATIONS);
     let outcome = desktop.world.kitctl(&["notify", "R&D ñ", r"<b>C:\new</b> & more"]);
@@ -20,7 +19,7 @@ fn a_notification_reaches_the_desktop_with_its_body_escaped() {
 
 #[test]
 fn a_desktop_that_does_not_answer_gives_false() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let _server = desktop.pose_as(NOTIFICATIONS, "black-hole");
     let notify = Notify { title: "Hi".into(), timeout_ms: Some(200), ..Notify::default() };
     let notified = desktop.world.client().call(&notify).unwrap();

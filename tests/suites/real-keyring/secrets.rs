@@ -1,10 +1,9 @@
 use std::fs;
 
 use kit_protocol::credentials::{CredentialBackend, DescribeStore};
+use kit_tests::desktop::{Desktop, SECRETS};
 use kit_tests::{Outcome, write};
 use serde_json::json;
-
-use crate::desktop::{Desktop, SECRETS};
 
 const STORE: [&str; 2] = ["store", "--label=x"];
 
@@ -18,7 +17,7 @@ fn assert_fails(outcome: &Outcome, saying: &str) {
 
 #[test]
 fn secret_tool_and_kitctl_read_each_others_secrets() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let _keyring = desktop.keyring();
     let (long, account) = ("x".repeat(8_000), "https://año.example|zoë@example.org");
     for secret in ["plain", "contraseña 秘密 😀", "one\ntwo", "-----BEGIN\r\nkey\n", " a ", &long]
@@ -47,7 +46,7 @@ fn secret_tool_and_kitctl_read_each_others_secrets() {
 
 #[test]
 fn a_keyring_that_has_been_restarted_is_reached_afresh() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let keyring = desktop.keyring();
     desktop.secret("set", "me", "kept").data();
     drop(keyring);
@@ -57,7 +56,7 @@ fn a_keyring_that_has_been_restarted_is_reached_afresh() {
 
 #[test]
 fn an_item_has_the_node_librarys_label_and_attributes() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let _keyring = desktop.keyring();
     desktop.secret("set", "me", "x").data();
     let item = desktop.secret_tool(&["search"], "me", "");
@@ -70,7 +69,7 @@ fn an_item_has_the_node_librarys_label_and_attributes() {
 
 #[test]
 fn the_files_copy_is_found_and_then_cleared() {
-    let mut desktop = Desktop::new();
+    let mut desktop = Desktop::start();
     // A bus with no Secret Service on it.
     for account in ["a", "b"] {
         assert_eq!(desktop.secret("set", account, "old").data()["backend"], "file");
@@ -100,7 +99,7 @@ fn the_files_copy_is_found_and_then_cleared() {
 
 #[test]
 fn the_bus_is_the_callers_or_else_the_standard_one() {
-    let (mut desktop, other) = (Desktop::new(), Desktop::new());
+    let (mut desktop, other) = (Desktop::start(), Desktop::start());
     let _keyrings = [desktop.keyring(), other.keyring()];
     desktop.secret("set", "me", "own").data();
     other.secret("set", "me", "other").data();
@@ -117,7 +116,7 @@ fn the_bus_is_the_callers_or_else_the_standard_one() {
 
 #[test]
 fn a_keyring_that_is_locked_and_cannot_ask_is_an_error_and_never_the_file() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let _keyring = desktop.keyring();
     desktop.secret("set", "me", "hunter2").data();
     desktop.lock_keyring();
@@ -131,7 +130,7 @@ fn a_keyring_that_is_locked_and_cannot_ask_is_an_error_and_never_the_file() {
 
 #[test]
 fn a_prompt_that_nobody_answers_ends_at_the_deadline_while_lookups_go_on() {
-    let mut desktop = Desktop::new();
+    let mut desktop = Desktop::start();
     let _keyring = desktop.keyring();
     desktop.secret("set", "me", "hunter2").data();
     desktop.lock_keyring();
@@ -150,7 +149,7 @@ fn a_prompt_that_nobody_answers_ends_at_the_deadline_while_lookups_go_on() {
 
 #[test]
 fn a_keyring_that_hangs_or_cannot_start_is_an_error_and_never_the_file() {
-    let desktop = Desktop::new();
+    let desktop = Desktop::start();
     let hung = desktop.pose_as(SECRETS, "black-hole");
     let args = ["--json", "secret", "set", "atl", "me", "--timeout", "0.2"];
     assert_fails(&desktop.world.kitctl_with_input(&args, "hunter2"), "within 200ms");

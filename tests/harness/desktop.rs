@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf, process::Stdio};
 
-use kit_tests::{Following, Outcome, World, eventually, write};
+use crate::{Following, Outcome, World, eventually, write};
 
 pub const SECRETS: &str = "org.freedesktop.secrets";
 
@@ -13,7 +13,7 @@ pub struct Desktop {
 
 impl Desktop {
     /// The bus is at the user's standard place, and can start only what is in `services`.
-    pub fn new() -> Self {
+    pub fn start() -> Self {
         let mut world = World::new();
         let (runtime, config) = (world.root.join("run"), world.root.join("bus.conf"));
         let address = format!("unix:path={}/bus", runtime.display());
