@@ -11,6 +11,7 @@ use kit_protocol::{
     Error, IoContext, Result,
     install::{InstallReport, InstallStep, StepState},
 };
+use parking_lot::RwLock;
 
 use super::{
     diff,
@@ -173,18 +174,21 @@ impl Plan {
 
         let texts: Vec<_> = self.draft.texts.values().filter(|text| text.is_changed()).collect();
         let has_work = !texts.is_empty() || !self.draft.actions.is_empty();
-        if has_work {
-            self.record.save(file)?;
-        }
         let mut failures = HashMap::new();
-        for (path, action) in &self.draft.actions {
-            if !failures.contains_key(path)
-                && let Err(cause) = perform(path, action).at("change", path)
-            {
-                failures.insert(path.clone(), Failure::Error(cause));
+        let first = || {
+            if has_work {
+                self.record.save(file)?;
             }
-        }
-        for (path, failure) in save_side_by_side(host, &texts) {
+            for (path, action) in &self.draft.actions {
+                if !failures.contains_key(path)
+                    && let Err(cause) = perform(path, action).at("change", path)
+                {
+                    failures.insert(path.clone(), Failure::Error(cause));
+                }
+            }
+            Ok(())
+        };
+        for (path, failure) in save_side_by_side(host, &texts, first)? {
             // The file is as it was, so its record is too.
             match before.files.get(&path) {
                 Some(old) => self.record.files.insert(path.clone(), old.clone()),
@@ -204,16 +208,27 @@ impl Plan {
     }
 }
 
-/// Each save waits for the disk, and the waits overlap.
-fn save_side_by_side(host: &Host, texts: &[&Text]) -> Vec<(PathBuf, Failure)> {
+/// Saves the texts once `first` has succeeded. Each is checked meanwhile, and each save waits for
+/// the disk, and all that overlaps.
+fn save_side_by_side(
+    host: &Host,
+    texts: &[&Text],
+    first: impl FnOnce() -> Result<()>,
+) -> Result<Vec<(PathBuf, Failure)>> {
+    let has_succeeded = RwLock::new(false);
     let save = |text: &Text| {
         // A config may come to hold tokens.
         let access = if text.syntax().is_some() { Access::PrivateIfNew } else { Access::Ordinary };
         text.check()?;
-        text.file.save(&host.locks, text.outcome(), text.backup.as_deref(), access)
+        let save = || text.file.save(&host.locks, text.outcome(), text.backup.as_deref(), access);
+        Ok(*has_succeeded.read() && save()?)
     };
     std::thread::scope(|scope| {
+        let mut gate = has_succeeded.write();
         let saves: Vec<_> = texts.iter().map(|text| (text, scope.spawn(|| save(text)))).collect();
+        first()?;
+        *gate = true;
+        drop(gate);
         let failures = saves.into_iter().filter_map(|(text, save)| {
             let failure =
                 match save.join().unwrap_or_else(|_| Err(Error::internal("a worker panicked"))) {
@@ -223,7 +238,7 @@ fn save_side_by_side(host: &Host, texts: &[&Text]) -> Vec<(PathBuf, Failure)> {
                 };
             Some((text.file.path.clone(), failure))
         });
-        failures.collect()
+        Ok(failures.collect())
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{
@@ -85,9 +85,11 @@ impl Client {
         unless_leaving(link.map(|mut link| {
             let stopped = link.call_promptly(&Stop {})?;
             // The goodbye comes while work is still being finished, and the end with the exit.
-            while link.receive().err().is_none_or(|error| error.code == ErrorCode::DAEMON_STOPPING)
-            {
-            }
+            while link
+                .receive::<IgnoredAny>()
+                .err()
+                .is_none_or(|error| error.code == ErrorCode::DAEMON_STOPPING)
+            {}
             Ok(stopped)
         }))
     }
@@ -144,7 +146,7 @@ impl<S: Subscribe> Subscription<S> {
     fn receive(&mut self) -> Result<S::Item> {
         loop {
             match self.client.link()?.receive().map(|line| line.params?.result) {
-                Ok(Some(item)) => return message::decode(item.get()),
+                Ok(Some(item)) => return Ok(item),
                 Err(error) if error.code == ErrorCode::PROTOCOL_MISMATCH => return Err(error),
                 _ if S::EFFECT != Effect::Repeatable => return Err(super::connection_lost()),
                 _ => {}

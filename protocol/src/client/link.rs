@@ -157,19 +157,23 @@ impl Link {
         };
         match self.receive() {
             Ok(Incoming { error: Some(failure), .. }) => Err(failure.data),
-            Ok(answer) => message::decode(answer.result.map_or("null", |result| result.get())),
+            Ok(answer) => answer.result.map_or_else(|| message::decode("null"), Ok),
             Err(_) if !sent => Err(not_started()),
             Err(error) => Err(error),
         }
     }
 
-    pub fn receive(&mut self) -> Result<Incoming<'_>> {
+    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<Incoming<T>> {
+        message::decode(self.next_line()?)
+    }
+
+    fn next_line(&mut self) -> Result<&str> {
         loop {
             self.line.clear();
             match self.channel.read_line(&mut self.line) {
                 Ok(_) if self.line == "\n" => {}
                 Ok(_) if self.line.trim_end() == GOODBYE => return Err(not_started()),
-                Ok(_) if self.line.ends_with('\n') => break,
+                Ok(_) if self.line.ends_with('\n') => return Ok(&self.line),
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
                     let hint = "it may be suspended; set KIT_NO_DAEMON=1 to work without it";
                     let message = "the daemon is running but does not answer";
@@ -178,7 +182,6 @@ impl Link {
                 _ => return Err(connection_lost()),
             }
         }
-        serde_json::from_str(&self.line).map_err(message::unreadable)
     }
 }
 

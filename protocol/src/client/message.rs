@@ -1,7 +1,6 @@
 //! Requests as text, and answers as values.
 
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
 
 use crate::{Context, Error, ErrorCode, Request, Result, limits};
 
@@ -44,12 +43,10 @@ pub fn unreadable(cause: impl std::fmt::Display) -> Error {
 
 /// Any line that the daemon sends.
 #[derive(Deserialize)]
-pub struct Incoming<'a> {
-    #[serde(borrow)]
-    pub result: Option<&'a RawValue>,
+pub struct Incoming<T> {
+    pub result: Option<T>,
     pub error: Option<Failure>,
-    #[serde(borrow)]
-    pub params: Option<Notification<'a>>,
+    pub params: Option<Notification<T>>,
 }
 
 #[derive(Deserialize)]
@@ -58,8 +55,7 @@ pub struct Failure {
 }
 
 #[derive(Deserialize)]
-pub struct Notification<'a> {
+pub struct Notification<T> {
     /// Absent when the daemon ends the subscription.
-    #[serde(borrow)]
-    pub result: Option<&'a RawValue>,
+    pub result: Option<T>,
 }

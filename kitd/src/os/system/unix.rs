@@ -5,7 +5,8 @@ use std::{
         fd::AsFd,
         unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     },
-    path::Path,
+    path::{Path, PathBuf},
+    sync::LazyLock,
     time::{Duration, SystemTime},
 };
 
@@ -75,9 +76,12 @@ pub fn socket_identity(socket: &Path) -> Option<(u64, u64)> {
 
 /// Whether the peer sees other mounts than the daemon, as a sandboxed process does.
 pub fn is_in_another_namespace(peer: &PeerCreds) -> bool {
-    let mounts = |process: &str| fs::read_link(format!("/proc/{process}/ns/mnt")).ok();
+    static OWN: LazyLock<Option<PathBuf>> = LazyLock::new(|| mounts("self"));
+    fn mounts(process: &str) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{process}/ns/mnt")).ok()
+    }
     // Without /proc, as on macOS, both are unknown and so alike.
-    mounts("self") != peer.pid().and_then(|pid| mounts(&pid.to_string()))
+    *OWN != peer.pid().and_then(|pid| mounts(&pid.to_string()))
 }
 
 /// Whether the peer has closed both directions, rather than only finished writing.
