@@ -3,7 +3,7 @@
 use kit_protocol::agent::AgentId;
 use kitd::agents::install::{
     blocks::{has_blocks, render},
-    frontmatter::{Markdown, name, quote, with_frontmatter},
+    frontmatter::{Markdown, named, with_frontmatter},
 };
 
 pub fn check(text: &str) {
@@ -50,8 +50,9 @@ fn frontmatter(text: &str) {
 }
 
 fn quoting(text: &str) {
-    let written =
-        with_frontmatter([format!("a: {}", quote(text)), format!("b: {}", name(text))], "");
+    let written = with_frontmatter(named(text, text), "");
     let read = Markdown::parse(&written).expect(&written);
-    assert!(read.is_strict && read.attributes["a"] == text && read.attributes["b"] == text);
+    assert!(
+        read.is_strict && ["name", "description"].iter().all(|key| read.attributes[*key] == text)
+    );
 }
