@@ -137,8 +137,8 @@ fn codex() {
     );
     assert_eq!(
         home.read(".codex/agents/helper.toml"),
-        "name = \"helper\"\ndescription = \"Helps\"\nmodel_reasoning_effort = \"xhigh\"\nsandbox_mode = \"read-only\"\n\
-         web_search = \"disabled\"\ndeveloper_instructions = '''\nHelp.\n'''\n\n[features]\nshell_tool = false\n"
+        "name = \"helper\"\ndescription = \"Helps\"\nmodel_reasoning_effort = \"xhigh\"\n\
+         developer_instructions = '''\nHelp.\n'''\n\n[features]\nshell_tool = false\n"
     );
     assert_eq!(home.read(".codex/AGENTS.md"), BLOCK);
     assert_eq!(home.json(CODEX_HOOKS), json!({ "hooks": hooks("Stop", "demo stop") }));

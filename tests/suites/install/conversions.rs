@@ -26,16 +26,16 @@ fn convert_in(home: &Home, attributes: &str) -> Steps {
     )
 }
 
-/// Whether each agent's version has a shell, and whether it can edit.
-fn powers(home: &Home) -> [(bool, bool); 4] {
+/// Whether each version has a shell, and whether it can edit. Codex's can always edit.
+fn powers(home: &Home) -> [(bool, bool); 3] {
     let codex = home.toml(CODEX);
     assert_eq!(codex["developer_instructions"].as_str(), Some("Say '''.\n"));
     let (opencode, gemini) = (home.read(OPENCODE), home.read(GEMINI));
     let antigravity = home.read(home.generated("antigravity/demo/agents/helper.md"));
+    assert_eq!(codex.contains_key("features"), opencode.contains("bash: deny"));
     let in_gemini = |tool| !gemini.contains("tools:") || gemini.contains(tool);
     [
         (!opencode.contains("bash: deny"), !opencode.contains("edit: deny")),
-        (!codex.contains_key("features"), !codex.contains_key("sandbox_mode")),
         (in_gemini("run_shell_command"), in_gemini("write_file") || in_gemini("replace")),
         (antigravity.contains("run_command"), antigravity.contains("write_to_file")),
     ]
@@ -44,7 +44,7 @@ fn powers(home: &Home) -> [(bool, bool); 4] {
 #[test]
 fn every_way_to_allow_everything_does() {
     for attributes in ["model: haiku", "tools:", "tools: *", "tools: Read, Bash, Write"] {
-        assert_eq!(powers(&convert(attributes).0), [(true, true); 4], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(true, true); 3], "{attributes}");
     }
 }
 
@@ -59,7 +59,7 @@ fn no_way_to_restrict_is_widened() {
         "disallowedTools: Write, Edit, Bash(rm:*)",
         "permissionMode: plan",
     ] {
-        assert_eq!(powers(&convert(attributes).0), [(false, false); 4], "{attributes}");
+        assert_eq!(powers(&convert(attributes).0), [(false, false); 3], "{attributes}");
     }
 }
 

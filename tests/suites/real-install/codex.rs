@@ -146,15 +146,17 @@ fn a_subagent_without_bash_has_no_shell() {
     assert!(rig.project.join("default").exists() && !rig.project.join("mk-helper").exists());
 }
 
-/// Once this fails, Codex honours a role's `sandbox_mode`, and the step's remark can go.
+/// Once this fails, Codex honours a role's `sandbox_mode`, and kit should write it.
 #[test]
 fn codex_lets_a_read_only_subagent_patch_files() {
     let rig = Rig::new("codex");
-    rig.install("codex");
+    let role = "name = 'strict'\ndescription = 'MK_STRICT'\ndeveloper_instructions = 'Read.'\n\
+        sandbox_mode = 'read-only'\n[features]\nshell_tool = false\n";
+    write(rig.home(".codex/agents/strict.toml"), role);
     let patch = json!("*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch");
     spawn(
         &rig,
-        "mk-helper",
+        "strict",
         &format!("TOOL: exec {}", json!(format!("await tools.apply_patch({patch})"))),
     );
     assert!(rig.project.join("patched").exists());

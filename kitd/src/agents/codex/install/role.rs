@@ -1,5 +1,5 @@
-//! A subagent as one of Codex's roles. Codex 0.177 lets a role take away the shell and no other
-//! tool: it reads `sandbox_mode` and `web_search`, which are documented for roles, and ignores them.
+//! A subagent as one of Codex's roles. A role can take away the shell, and no other tool: Codex
+//! reads `sandbox_mode`, `web_search` and `mcp_servers` in one and ignores them.
 
 use std::path::Path;
 
@@ -29,15 +29,8 @@ fn text(subagent: &Subagent) -> String {
     if let Some(effort @ ("low" | "medium" | "high" | "xhigh")) = effort {
         role += &format!("model_reasoning_effort = \"{effort}\"\n");
     }
-    let has_shell = subagent.may_use(&["Bash"]);
-    if !has_shell && !subagent.may_use(Subagent::EDITING) {
-        role += "sandbox_mode = \"read-only\"\n";
-    }
-    if !subagent.may_use(&["WebSearch"]) {
-        role += "web_search = \"disabled\"\n";
-    }
     role += &format!("developer_instructions = {}\n", toml_text(&subagent.prompt));
-    if !has_shell {
+    if !subagent.may_use(&["Bash"]) {
         role += "\n[features]\nshell_tool = false\n";
     }
     role
