@@ -25,7 +25,8 @@ fn every_command_is_described_and_in_the_manual() {
     let help = stdout(&["--help"]);
     let commands = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
     assert!(commands.lines().count() > 10);
-    for line in commands.lines().filter(|line| !line.starts_with("  help")) {
+    let is_command = |line: &&str| !line.starts_with("  help") && !line.starts_with("   ");
+    for line in commands.lines().filter(is_command) {
         let (name, description) = line.trim().split_once(' ').unwrap_or_else(|| panic!("{line}"));
         assert!(!description.trim().is_empty());
         assert!(manual.contains(&format!("`{name}")), "docs/cli.md lacks {name}");
