@@ -22,6 +22,9 @@ wire! {
         /// The `kitd` that the client would start. If it is newer, the daemon makes way for it and
         /// answers `DAEMON_STOPPING`.
         pub kitd: Option<PathBuf>,
+        /// The folder of manifests that the client must have. The daemon of any other answers
+        /// `PEER_REFUSED`.
+        pub registry: Option<PathBuf>,
     }
 
     pub struct Greeting {

@@ -7,6 +7,7 @@ import {
   invokeTool,
   platformContext,
   readManifest,
+  registerTool,
   run,
   whichSync,
 } from '@kikedealba/kit'
@@ -27,6 +28,16 @@ test('the client starts the daemon that kitctl would, whatever the paths are lik
     assert.equal(await findTool('atl', {}, platformContext({ env })), null)
     assert.equal(world.daemon(env).connections, 2)
   }
+})
+
+test('a shared KIT_SOCKET never leads to another registry', async (world) => {
+  const env = world.env({ KIT_SOCKET: 'own.sock' })
+  const ctx = platformContext({ env })
+  await registerTool(world.manifest('usual'), ctx)
+  assert(await readManifest('usual', ctx))
+  const apart = platformContext({ env: { ...env, KIT_REGISTRY_DIR: world.path('apart') } })
+  assert.equal(await readManifest('usual', apart), null)
+  assert.equal(world.daemon(env).running, true)
 })
 
 test("a synchronous call reaches its context's daemon", (world) => {

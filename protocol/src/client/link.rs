@@ -76,9 +76,13 @@ impl Link {
         } else {
             launch::find_kitd(ctx)
         };
+        // A socket that is chosen by hand may be another registry's.
+        let registry = (paths.socket_is_custom && ctx.non_empty("KIT_REGISTRY_DIR").is_some())
+            .then(|| paths.registry_dir.clone());
         for attempt in 1..=ATTEMPTS {
             // An older copy's client may win the race to start one. In the end any daemon will do.
-            let hello = Hello { kitd: kitd.clone().ok().filter(|_| attempt < ATTEMPTS) };
+            let own = kitd.clone().ok().filter(|_| attempt < ATTEMPTS);
+            let hello = Hello { kitd: own, registry: registry.clone() };
             if let Some(mut link) = Self::connect(&paths.socket)? {
                 match link.greet(&hello) {
                     Err(error) if may_send_again(Effect::Repeatable, &error) => {}

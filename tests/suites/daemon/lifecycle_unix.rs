@@ -56,6 +56,19 @@ fn kit_socket_moves_the_socket_and_never_replaces_a_file() {
 }
 
 #[test]
+fn a_shared_kit_socket_never_leads_to_another_registry() {
+    let mut world = World::new();
+    let (socket, apart) = (world.root.join("own.sock"), world.root.join("apart"));
+    world.set("KIT_SOCKET", socket);
+    world.put(&world.manifest("usual"));
+    assert_eq!(world.data(&["ls"])["tools"][0]["name"], "usual");
+    let usual = world.paths().registry_dir;
+    assert_eq!(world.set("KIT_REGISTRY_DIR", apart).data(&["ls"])["tools"], json!([]));
+    let status = world.set("KIT_REGISTRY_DIR", usual).data(&["call", "daemon.status"]);
+    assert_eq!(status["pid"], json!(world.daemon_pid().unwrap()));
+}
+
+#[test]
 fn a_daemon_that_is_slow_to_answer_is_not_replaced() {
     let world = World::new();
     let pid = world.client().start_daemon().unwrap().pid;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kit_protocol::{
-    Context, PROTOCOL_VERSION, Result,
+    Context, Error, ErrorCode, PROTOCOL_VERSION, Result,
     daemon::{
         Cancel, DaemonInfo, DaemonStatus, Diagnosis, Doctor, Finding, Greeting, Hello, Severity,
         Stop,
@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     host::{Host, StopReason},
-    os::off_thread,
+    os::{edit, off_thread},
     registry::Registry,
     server::{
         dispatch::stopping,
@@ -50,6 +50,12 @@ pub fn register(
         started_at: text::now(),
     });
     router.task(daemon, async |daemon, hello: Hello, _| {
+        let own = &daemon.host.paths.registry_dir;
+        if hello.registry.is_some_and(|wanted| edit::resolve(&wanted) != edit::resolve(own)) {
+            let message = format!("this daemon serves the registry {}", own.display());
+            return Err(Error::new(ErrorCode::PEER_REFUSED, message)
+                .with_hint("give each KIT_REGISTRY_DIR its own KIT_SOCKET, or none"));
+        }
         if let Some(kitd) = hello.kitd
             && daemon.upgrades.is_newer(&kitd).await
         {

@@ -1,12 +1,12 @@
 // The choice between the shared daemon and a `kitd --stdio` of this process's own.
 
-import { isSwitchedOn } from '../context.js'
+import { isSwitchedOn, variable } from '../context.js'
 import { hasCode, KitError } from '../errors.js'
 import { PROTOCOL_VERSION } from '../generated/constants.js'
 import { isOwnSocketThere, openSocket, openStdio, startShared, unavailable } from './channel.js'
 import { Connection } from './connection.js'
 import { type Endpoint, setting, socketOf } from './endpoint.js'
-import { ATTEMPTS, encode, maySendAgain, type Result } from './message.js'
+import { ATTEMPTS, encode, maySendAgain, type Params, type Result } from './message.js'
 import { findKitd, requireKitd } from './programs.js'
 
 const GREETING_TIMEOUT_MS = 10_000
@@ -36,13 +36,16 @@ async function shared(endpoint: Endpoint): Promise<Connection> {
   const socket = socketOf(endpoint)
   // A daemon born inside a headless run would die with it, or carry its sandbox.
   const kitd = isSwitchedOn(setting(ctx, 'KIT_HEADLESS')) ? undefined : findKitd(ctx)
+  // A socket that is chosen by hand may be another registry's.
+  const isAmbiguous = endpoint.customSocket && variable(ctx, 'KIT_REGISTRY_DIR')
+  const registry = isAmbiguous ? endpoint.registryDir : undefined
   for (let starts = 0; ; starts++) {
     // Node cannot see who owns a pipe. `kitd --detach` can, and fails if it is another user.
     if (ctx.platform === 'win32' ? starts > 0 : isOwnSocketThere(socket)) {
       try {
         const connection = new Connection((receiver) => openSocket(socket, receiver))
         // An older copy's client may win the race to start one. In the end any daemon will do.
-        return await greet(connection, starts < ATTEMPTS ? kitd : undefined)
+        return await greet(connection, { kitd: starts < ATTEMPTS ? kitd : undefined, registry })
       } catch (error) {
         if (!maySendAgain('daemon.hello', error)) throw error
       }
@@ -52,7 +55,10 @@ async function shared(endpoint: Endpoint): Promise<Connection> {
   }
 }
 
-async function greet(connection: Connection, kitd?: string): Promise<Connection> {
+async function greet(
+  connection: Connection,
+  params: Params<'daemon.hello'> = {},
+): Promise<Connection> {
   const giveUp = (): void => {
     const hint = 'it may be suspended; set KIT_NO_DAEMON=1 to work without it'
     connection.close(new KitError('TIMEOUT', 'the daemon is running but does not answer', hint))
@@ -62,7 +68,7 @@ async function greet(connection: Connection, kitd?: string): Promise<Connection>
     timer = setTimeout(giveUp, GREETING_TIMEOUT_MS / 2).unref()
   }, GREETING_TIMEOUT_MS / 2).unref()
   try {
-    const hello = encode('daemon.hello', { kitd }, undefined)
+    const hello = encode('daemon.hello', params, undefined)
     const { protocol, version } = await connection.request<Result<'daemon.hello'>>(
       'daemon.hello',
       hello,

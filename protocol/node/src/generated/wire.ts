@@ -538,6 +538,8 @@ export interface Methods {
     params: {
       /** The `kitd` that the client would start. If it is newer, the daemon makes way for it and answers `DAEMON_STOPPING`. */
       kitd?: string | null
+      /** The folder of manifests that the client must have. The daemon of any other answers `PEER_REFUSED`. */
+      registry?: string | null
     }
     result: Greeting
   }
