@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::time::sleep;
 
 use super::{Events, history::Slot};
@@ -13,24 +13,41 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// Ten minutes' worth, after which the history is taken to be gone for good.
 const ATTEMPTS: usize = 2_400;
 
-/// The slots that are owed, by event and delivery. There is a map exactly while a task pays them.
-pub type Arrears = Mutex<Option<BTreeMap<(u64, usize), Slot>>>;
+/// There is something in it exactly while a task is paying it.
+pub type Arrears = Mutex<Option<Owed>>;
+
+#[derive(Default)]
+pub struct Owed {
+    /// By event and delivery.
+    slots: BTreeMap<(u64, usize), Slot>,
+    dropped: u64,
+}
 
 impl Events {
     /// It blocks.
     pub(super) fn record(self: &Arc<Self>, seq: u64, index: usize, slot: &Slot) {
         // First, so that the older state cannot be written after this one.
         if let Some(owed) = &mut *self.arrears.lock() {
-            owed.remove(&(seq, index));
+            owed.slots.remove(&(seq, index));
         }
-        let Err(error) = self.history.write_slot(seq, index, slot) else { return };
-        tracing::warn!("{error}");
-        let mut arrears = self.arrears.lock();
-        let owed = arrears.get_or_insert_with(|| {
-            tokio::spawn(self.clone().keep_paying(self.host.busy()));
-            BTreeMap::new()
-        });
-        owed.insert((seq, index), slot.clone());
+        if let Err(error) = self.history.write_slot(seq, index, slot) {
+            tracing::warn!("{error}");
+            self.owed().slots.insert((seq, index), slot.clone());
+        }
+    }
+
+    /// Counts a delivery that never started, of an event that is not in the history.
+    pub(super) fn record_drop(self: &Arc<Self>) {
+        self.owed().dropped += 1;
+    }
+
+    fn owed(self: &Arc<Self>) -> MappedMutexGuard<'_, Owed> {
+        MutexGuard::map(self.arrears.lock(), |arrears| {
+            arrears.get_or_insert_with(|| {
+                tokio::spawn(self.clone().keep_paying(self.host.busy()));
+                Owed::default()
+            })
+        })
     }
 
     async fn keep_paying(self: Arc<Self>, _busy: Busy) {
@@ -45,17 +62,19 @@ impl Events {
 
     /// Whether nothing is owed any more.
     fn pay(&self, is_last: bool) -> bool {
-        let (mut arrears, mut paid) = (self.arrears.lock(), Vec::new());
-        if let Some(owed) = &mut *arrears {
-            let write = |&(seq, index): &(u64, usize), slot: &mut Slot| {
-                self.history.write_slot(seq, index, slot).is_ok()
-            };
-            paid.extend(owed.extract_if(.., write));
+        let (mut arrears, history) = (self.arrears.lock(), &self.history);
+        let Some(Owed { slots, dropped }) = &mut *arrears else { return true };
+        let paid: Vec<_> = slots
+            .extract_if(.., |&(seq, index), slot| history.write_slot(seq, index, slot).is_ok())
+            .collect();
+        if *dropped > 0 && history.ledger().and_then(|mut all| all.add_dropped(*dropped)).is_ok() {
+            *dropped = 0;
         }
-        let is_over = arrears.take_if(|owed| is_last || owed.is_empty()).is_some();
+        let is_over = is_last || (slots.is_empty() && *dropped == 0);
+        arrears.take_if(|_| is_over);
         drop(arrears);
         for ((seq, _), _) in paid.into_iter().filter(|(_, slot)| !slot.is_active()) {
-            self.history.settle(seq);
+            history.settle(seq);
             self.audience.delivery_ended(seq);
         }
         is_over

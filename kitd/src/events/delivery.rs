@@ -126,6 +126,9 @@ impl Delivery {
     pub fn give_up(mut self, problem: &str) {
         log::not_started(&self.flight.header, &self.listener().command, problem);
         self.conclude(&Slot::undelivered(problem));
+        if self.flight.seq.is_none() {
+            self.flight.events.record_drop();
+        }
         self.answer(Err(problem.into()));
     }
 

@@ -128,6 +128,19 @@ fn on_a_full_disk_events_still_go_out_in_order_and_the_result_says_so() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn an_event_that_is_neither_recorded_nor_delivered_is_counted_until_dismissed() {
+    let stage = with_broken_recap();
+    stage.emit("start", 1);
+    std::os::unix::fs::symlink("/dev/full", stage.history_dir().join("open/2.jsonl")).unwrap();
+    assert_eq!(stage.emit("stop", 2).seqs, [None]);
+    kit_tests::eventually("the count", || stage.data(&["history"])["dropped"] == 1);
+    assert!(stage.findings().iter().any(|finding| finding.contains("no room to keep 1 ")));
+    stage.data(&["dismiss", "all"]);
+    assert_eq!(stage.data(&["history"])["dropped"], 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn what_happens_while_descriptors_have_run_out_is_recorded_afterwards() {
     let stage = Stage::with_recap(&[]);
     stage.hold("recap", "start");

@@ -7,7 +7,7 @@ use std::{
 };
 
 use kit_protocol::{
-    events::{DeliveryState, GetEvent},
+    events::{DeliveryState, GetEvent, ListHistory},
     install::UninstallIntegration,
     registry::List,
     relay::RelayShow,
@@ -107,8 +107,9 @@ pub fn events(soak: &Soak) {
         .flatten()
         .inspect(|delivery| assert!(delivery.outstanding, "{delivery:?}"))
         .count();
+    let dropped = client.call(&ListHistory::default()).unwrap().dropped;
     println!(
-        "{} events; of the {} that did not run, {listed} are listed",
+        "{} events; of the {} that did not run, {listed} are listed, and {dropped} are counted",
         acknowledged.len(),
         lost.len()
     );

@@ -27,7 +27,7 @@ pub struct Head {
     /// At least as many events, and bytes, as are held below `oldest` for being outstanding.
     pub held: u64,
     pub held_bytes: u64,
-    /// The outstanding events that there was no room to hold.
+    /// The outstanding events that there was no room to hold, or to record.
     pub dropped: u64,
 }
 

@@ -73,6 +73,11 @@ impl Ledger<'_> {
         };
     }
 
+    pub fn add_dropped(&mut self, count: u64) -> Result<()> {
+        self.head.dropped += count;
+        self.history.write_head(&self.head)
+    }
+
     pub fn forget_dropped(&mut self) -> Result<()> {
         self.head.dropped = 0;
         self.history.write_head(&self.head)
