@@ -28,8 +28,6 @@ const KEPT: usize = 1_024;
 const LIFETIME: Duration = Duration::from_secs(600);
 /// A command that gave no version may have been in the middle of being installed.
 const LIFETIME_OF_FAILURE: Duration = Duration::from_secs(30);
-/// Once the clock that stamps files has ticked, a write that the probe misses changes the stamp.
-const TICK: Duration = Duration::from_millis(20);
 
 /// An agent's command as one caller would run it at this moment.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -78,6 +76,7 @@ impl Versions {
 }
 
 async fn probe(command: Command, ctx: Arc<Context>) -> Option<String> {
+    let stamp = command.stamp.clone();
     let found = off_thread(move || {
         let in_package = package_version(&command).ok_or_else(|| version_call(&command, &ctx));
         Ok(in_package)
@@ -86,7 +85,7 @@ async fn probe(command: Command, ctx: Arc<Context>) -> Option<String> {
         Ok(version) => return Some(version),
         Err(spec) => spec?,
     };
-    tokio::time::sleep(TICK).await;
+    stamp.outwait_tick().await;
     let output = Run::brief(TIMEOUT).output(&spec).await.ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let word = text.split_whitespace().find(|word| version::parse(word).is_some())?;

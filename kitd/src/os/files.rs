@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, ErrorKind, Read, Write},
     path::{Path, PathBuf},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use super::system;
@@ -148,6 +148,15 @@ pub struct Stamp {
 impl Stamp {
     pub fn of(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+
+    /// Returns once the clock has ticked since this was made, when any write is sure to change it.
+    pub async fn outwait_tick(&self) {
+        const TICK: Duration = Duration::from_millis(20);
+        let age = self.changed.and_then(|time| time.elapsed().ok());
+        if let Some(rest) = age.and_then(|age| TICK.checked_sub(age)) {
+            tokio::time::sleep(rest).await;
+        }
     }
 }
 

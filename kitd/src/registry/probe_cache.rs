@@ -1,11 +1,6 @@
 //! Probes' outcomes, kept for each caller's `PATH` until the manifest or a file in `bin` changes.
 
-use std::{
-    collections::HashMap,
-    path::PathBuf,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Instant};
 
 use kit_protocol::{
     Context,
@@ -19,8 +14,6 @@ use crate::os::{files::Stamp, search};
 
 const AT_ONCE: usize = 64;
 const KEPT: usize = 4 * kit_protocol::limits::MANIFESTS;
-/// Longer than a tick of the clock that stamps files.
-const TICK: Duration = Duration::from_millis(20);
 
 /// A tool as one caller would run it at this moment.
 #[derive(Clone, PartialEq)]
@@ -87,11 +80,8 @@ impl ProbeCache {
         {
             return outcome.clone();
         }
-        // Once the tick has passed, any write that the probe misses is sure to change a stamp.
-        let ages =
-            subject.stamps.iter().flatten().filter_map(|stamp| stamp.changed?.elapsed().ok());
-        if let Some(rest) = ages.min().and_then(|age| TICK.checked_sub(age)) {
-            tokio::time::sleep(rest).await;
+        for stamp in subject.stamps.iter().flatten() {
+            stamp.outwait_tick().await;
         }
         let _permit = self.running.acquire().await;
         // The outcome is shared with callers in other folders.
