@@ -1,4 +1,4 @@
-//! Secrets in a real keyring and notifications, beside the commands that the Node library runs.
+//! Secrets in a real keyring beside `secret-tool`, and notifications beside a bare D-Bus call.
 
 use std::process::Command;
 
@@ -28,7 +28,7 @@ pub fn run(report: &mut Report) {
             "notify",
             ["Title", "Body"],
             "`dbus-send`, with an empty message",
-            command("dbus-send", &[&notify[..], &["/", "a.b"]].concat()),
+            command("dbus-send", &[&notify[..], &["/", "a.b.c"]].concat()),
         ),
     ] {
         let args: Vec<_> = work.split(' ').chain(ours).collect();

@@ -5,11 +5,7 @@ use std::time::Duration;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{
-    ATTEMPTS,
-    link::{Channel, Link},
-    may_send_again, message,
-};
+use super::{ATTEMPTS, link::Link, may_send_again, message};
 use crate::{
     Context, Effect, ErrorCode, Method, Result, Subscribe,
     daemon::{DaemonInfo, DaemonStatus, Stop},
@@ -61,11 +57,6 @@ impl Client {
         let client = Self::new(self.ctx.clone());
         let mut subscription = Subscription { client, request, ended: false };
         subscription.open().map(|()| subscription)
-    }
-
-    /// Connects now, and says whether it is to the shared daemon rather than to `kitd --stdio`.
-    pub fn is_shared(&mut self) -> Result<bool> {
-        Ok(matches!(self.link()?.channel(), Channel::Socket(_)))
     }
 
     /// The shared daemon's status, or nothing if it is not running. Starts nothing.

@@ -115,10 +115,6 @@ impl Link {
         Self { channel: BufReader::new(channel), line: String::new() }
     }
 
-    pub fn channel(&self) -> &Channel {
-        self.channel.get_ref()
-    }
-
     pub fn into_channel(self) -> Channel {
         self.channel.into_inner()
     }
