@@ -55,6 +55,8 @@ pub enum Target {
     Within(f64),
     /// Shown for its own sake.
     None,
+    /// The same, for a size, which is not faster or slower.
+    Size,
 }
 
 pub struct Report {
@@ -104,6 +106,7 @@ impl Report {
                 (faster, format!("{times}x faster"), Some(1.0 / ratio >= times))
             }
             Target::Within(times) => (slower, format!("within {times}x"), Some(ratio <= times)),
+            Target::Size => (slower, String::new(), None),
             Target::None => (if ratio < 1.0 { faster } else { slower }, String::new(), None),
         };
         self.missed += usize::from(holds == Some(false));

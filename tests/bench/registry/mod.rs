@@ -82,7 +82,7 @@ fn memory(report: &mut Report, world: &World, watchman: &Watchman) {
     (0..7).for_each(|_| drop(watch.line_with("answers")));
     let rows = [
         ("Resident memory, idle with a subscriber", "VmRSS:", Target::Within(1.0)),
-        ("The part of it that is not shared pages of files", "RssAnon:", Target::None),
+        ("The part of it that is not shared pages of files", "RssAnon:", Target::Size),
     ];
     for (work, field, target) in rows {
         let [ours, theirs] =
